@@ -3,6 +3,7 @@ import type { Field, GeometryKind } from '../../workers/common/layer.js';
 import type { Bounds, TileAddress } from '../../workers/common/mercator.js';
 import type { Encoding, Tile } from '../../workers/common/tile.js';
 import type { Job } from '../pools/job.js';
+import type { Queries } from './queries.js';
 
 export interface LayerDescription {
   name: string;
@@ -61,6 +62,8 @@ export interface SourceChange {
 export interface Source {
   readonly name: string;
   readonly status: SourceStatus;
+  /** Absent if the source holds only tiles. */
+  readonly queries?: Queries;
   /** Resolves when the source is no longer loading, whether it is ready or has failed. */
   settled(): Promise<void>;
   tile(request: TileRequest, job: Job): Promise<Tile>;
