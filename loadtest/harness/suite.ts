@@ -1,0 +1,14 @@
+import type { DataSet } from '../data-sets/index.js';
+import type { Report } from './report.js';
+
+/** What the command line asks of a suite, and where its results go. */
+export interface Bench {
+  sets: DataSet[];
+  quick: boolean;
+  cpuProf: boolean;
+  /** Whether `--only` admits this contender or part of the suite. */
+  wants(part: string): boolean;
+  report: Report;
+}
+
+export type Suite = (bench: Bench) => Promise<void>;

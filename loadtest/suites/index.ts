@@ -1,0 +1,3 @@
+import type { Suite } from '../harness/suite.js';
+
+export const SUITES: Record<string, () => Promise<{ default: Suite }>> = {};
