@@ -50,13 +50,15 @@ export interface TileLists {
   warmUp: TileAddress[];
 }
 
-export async function tileLists(
-  set: DataSet,
-  count: number,
-  warmUpCount = 500,
-): Promise<TileLists> {
-  const tiles = distinctTiles(await placesOf(set), set.zooms, count + warmUpCount);
-  return { measured: tiles.slice(0, -warmUpCount), warmUp: tiles.slice(-warmUpCount) };
+/** About `count` tiles to measure. Every fourth screenful warms up, so both lists span the zooms. */
+export async function tileLists(set: DataSet, count: number): Promise<TileLists> {
+  const tiles = distinctTiles(await placesOf(set), set.zooms, Math.round((count * 4) / 3));
+  const warmsUp = (index: number): boolean =>
+    Math.floor(index / (VIEWPORT_COLUMNS * VIEWPORT_ROWS)) % 4 === 3;
+  return {
+    measured: tiles.filter((_, index) => !warmsUp(index)),
+    warmUp: tiles.filter((_, index) => warmsUp(index)),
+  };
 }
 
 export function tilePath(source: string, { z, x, y }: TileAddress): string {

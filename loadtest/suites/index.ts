@@ -1,3 +1,5 @@
 import type { Suite } from '../harness/suite.js';
 
-export const SUITES: Record<string, () => Promise<{ default: Suite }>> = {};
+export const SUITES: Record<string, () => Promise<{ default: Suite }>> = {
+  cut: () => import('./cut/index.js'),
+};
