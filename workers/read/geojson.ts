@@ -1,0 +1,64 @@
+import { UserError } from '../common/errors.js';
+import type { DataFile } from './file.js';
+import { GeoJsonStream } from './json/stream.js';
+import type { Batch, LayerReader, ReadOptions } from './reader.js';
+import { scanLayer } from './scan.js';
+import { decodeText, type Chunks } from './text.js';
+
+class GeoJsonLayer implements LayerReader {
+  crs: string | undefined;
+  crsMayFollow = true;
+  hasCollection = false;
+
+  constructor(
+    private readonly chunks: () => Chunks,
+    private readonly encoding?: string,
+  ) {}
+
+  async *batches(): AsyncGenerator<Batch> {
+    const stream = new GeoJsonStream(decodeText(this.chunks(), this.encoding));
+    let isEmpty = true;
+    for await (const batch of stream.batches()) {
+      isEmpty = false;
+      this.crs ??= stream.crs;
+      this.crsMayFollow = stream.hasCollection && this.crs === undefined;
+      yield batch;
+    }
+    if (isEmpty && !stream.hasCollection) throw new UserError('it is empty; expected GeoJSON');
+    this.crs = stream.crs;
+    this.hasCollection = stream.hasCollection;
+  }
+}
+
+export function openLayer(file: DataFile, { encoding }: ReadOptions): LayerReader {
+  return new GeoJsonLayer(() => file.chunks(), encoding);
+}
+
+export interface GeoJsonBody extends Batch {
+  /** Whether the features came in a FeatureCollection or an array. */
+  hasCollection: boolean;
+}
+
+/** Reads UTF-8 GeoJSON that is in memory, in any form that a file may have, into degrees. */
+export async function parseGeoJson(bytes: Uint8Array): Promise<GeoJsonBody> {
+  const layer = new GeoJsonLayer(() => slices(bytes));
+  const { batches } = await scanLayer(layer, {}, () => {
+    const batches: Batch[] = [];
+    return { batches, take: (batch: Batch) => void batches.push(batch) };
+  });
+  return {
+    features: batches.flatMap((batch) => batch.features),
+    hasCollection: layer.hasCollection,
+    placeOf(index) {
+      for (const batch of batches) {
+        if (index < batch.features.length) return batch.placeOf(index);
+        index -= batch.features.length;
+      }
+      return 'the end';
+    },
+  };
+}
+
+function* slices(bytes: Uint8Array, length = 256 * 1024): Generator<Uint8Array> {
+  for (let at = 0; at < bytes.length; at += length) yield bytes.subarray(at, at + length);
+}

@@ -1,0 +1,39 @@
+import { UserError } from '../common/errors.js';
+
+export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+
+/** Turns bytes into text, less a byte order mark, and refuses bytes that the encoding cannot hold. */
+export function createDecoder(encoding = 'utf-8'): (bytes?: Uint8Array) => string {
+  let decoder: InstanceType<typeof TextDecoder>;
+  try {
+    decoder = new TextDecoder(encoding, { fatal: true });
+  } catch {
+    throw new UserError(
+      `the encoding "${encoding}" is unknown; give --encoding a name such as windows-1252`,
+    );
+  }
+  // Always a stream, which a call without bytes ends: outside one, Node 20 takes windows-1252 for
+  // Latin-1 and loses the euro sign.
+  return (bytes) => {
+    try {
+      return decoder.decode(bytes, { stream: bytes !== undefined });
+    } catch {
+      throw new UserError(
+        `the text is not valid ${decoder.encoding.toUpperCase()}, or is cut off; save it as UTF-8, ` +
+          'or name its encoding with --encoding (such as windows-1252 or utf-16)',
+      );
+    }
+  };
+}
+
+export async function* decodeText(chunks: Chunks, encoding?: string): AsyncGenerator<string> {
+  const decode = createDecoder(encoding);
+  for await (const chunk of chunks) yield decode(chunk);
+  yield decode();
+}
+
+export function countLineBreaks(text: string, lineBreak = '\n'): number {
+  let count = 0;
+  for (let at = text.indexOf(lineBreak); at >= 0; at = text.indexOf(lineBreak, at + 1)) count++;
+  return count;
+}
