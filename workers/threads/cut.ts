@@ -1,8 +1,11 @@
-import { serveTasks, type TaskTable } from './runner.js';
+import { lazy, serveTasks, type TaskTable } from './runner.js';
 
 /** Tiles and feature queries. A task keeps no state, may run twice, and should watch its deadline. */
 export const tasks = {
   // One line a task:  name: lazy(() => import('../folder/file.js'), 'exportedFunction'),
+  packFeatures: lazy(() => import('../query/answers.js'), 'packFeatures'),
+  packFeature: lazy(() => import('../query/answers.js'), 'packFeature'),
+  packJson: lazy(() => import('../query/answers.js'), 'packJson'),
 } satisfies TaskTable;
 
 export default serveTasks(tasks);

@@ -1,0 +1,100 @@
+import type { Colouring, Expression } from './colouring.js';
+import type { Theme } from './theme.js';
+
+/** From the bottom up, so that no source's areas hide another's points. */
+export const LAYER_ORDER = ['raster', 'fill', 'line', 'circle'] as const;
+
+/** The part of the style specification that we write, which mapbox-gl 1 reads too. */
+export interface StyleLayer {
+  id: string;
+  type: (typeof LAYER_ORDER)[number];
+  source: string;
+  'source-layer'?: string;
+  filter?: Expression;
+  layout?: Record<string, Expression>;
+  paint?: Record<string, Expression>;
+}
+
+export interface Look {
+  theme: Theme;
+  colour: string;
+  /** Takes the place of `colour`. */
+  colouring?: Colouring;
+  /** The more there are, the finer they are drawn. */
+  featureCount?: number;
+}
+
+const MANY_FEATURES = 5000;
+const HOVERED: Expression = ['boolean', ['feature-state', 'hover'], false];
+
+export function rasterLayer(source: string): StyleLayer {
+  return { id: `${source}/raster`, type: 'raster', source };
+}
+
+/** Draws whatever kinds of geometry a layer has, or comes to have. */
+export function vectorLayers(source: string, layer: string, look: Look): StyleLayer[] {
+  const { theme, colouring, featureCount = MANY_FEATURES } = look;
+  const colour = colouring?.colour ?? look.colour;
+  const isDense = featureCount > MANY_FEATURES;
+  const part = (name: string, type: StyleLayer['type'], geometry: string): StyleLayer => ({
+    id: `${source}/${layer}/${name}`,
+    type,
+    source,
+    'source-layer': layer,
+    filter: ['match', ['geometry-type'], [geometry, `Multi${geometry}`], true, false],
+  });
+  const pointRadii = isDense ? [0.9, 1.5, 3, 5.5] : [2.2, 3, 4.5, 6.5];
+
+  return [
+    {
+      ...part('fill', 'fill', 'Polygon'),
+      paint: { 'fill-color': colour, 'fill-opacity': colouring ? 0.88 : 0.2 },
+    },
+    {
+      ...part('outline', 'line', 'Polygon'),
+      layout: { 'line-join': 'round' },
+      paint: {
+        'line-color': ifHovered(theme.ink, colouring ? theme.land : colour),
+        'line-opacity': ifHovered(1, 0.7),
+        'line-width': byZoom([0.3, 0.45, 0.8, 1.2], (width) => ifHovered(2, width)),
+      },
+    },
+    {
+      ...part('line', 'line', 'LineString'),
+      layout: { 'line-join': 'round', 'line-cap': 'round' },
+      paint: {
+        'line-color': ifHovered(theme.ink, colour),
+        'line-width': byZoom([0.6, 0.8, 1, 2], (width) => ifHovered(width + 2, width)),
+      },
+    },
+    {
+      ...part('point', 'circle', 'Point'),
+      layout: colouring ? { 'circle-sort-key': colouring.sortKey } : {},
+      paint: {
+        'circle-color': colour,
+        'circle-opacity': 0.9,
+        'circle-radius': byZoom(pointRadii, pointRadius),
+        'circle-stroke-color': ifHovered(theme.ink, theme.land),
+        'circle-stroke-width': byZoom(isDense ? [0, 0, 0.6, 1] : [0.5, 0.7, 1, 1], (width) =>
+          ifHovered(2, width),
+        ),
+      },
+    },
+  ];
+}
+
+function ifHovered(then: Expression, otherwise: Expression): Expression {
+  return ['case', HOVERED, then, otherwise];
+}
+
+/** Takes a size each for the world, a country, a district and a street. */
+function byZoom(sizes: number[], toOutput: (size: number) => Expression): Expression {
+  const stops = [1, 4, 9, 15].flatMap((zoom, index) => [zoom, toOutput(sizes[index])]);
+  return ['interpolate', ['linear'], ['zoom'], ...stops];
+}
+
+/** A cluster grows with the logarithm of its count. */
+function pointRadius(radius: number): Expression {
+  const count: Expression = ['max', 1, ['number', ['get', 'point_count'], 1]];
+  return ['+', radius, ['*', 1.2, ['log2', count]]];
+}
