@@ -7,6 +7,7 @@ import { fileURLToPath } from 'node:url';
 const PROGRAM = fileURLToPath(new URL('../../dist/server/cli/main.js', import.meta.url));
 const READY_TIMEOUT_MS = 15 * 60_000;
 const POLL_MS = 10;
+const LOADER_EXIT_MS = 3500;
 
 export interface RunningServer {
   /** Such as `http://127.0.0.1:40123`. */
@@ -92,4 +93,10 @@ async function isReady(url: string): Promise<boolean> {
 
 function residentBytes(pid: number): number {
   return Number(execFileSync('ps', ['-o', 'rss=', '-p', `${pid}`], { encoding: 'utf8' })) * 1024;
+}
+
+/** Resident megabytes, once the loader threads have idled out and returned their heaps. */
+export async function settledMegabytes(server: RunningServer): Promise<number> {
+  await sleep(LOADER_EXIT_MS);
+  return server.residentBytes() / 1e6;
 }
