@@ -1,0 +1,83 @@
+import { withRoom } from '../common/grow.js';
+import type { FeatureId, Field, Value } from '../common/layer.js';
+import { fieldTypeOf, isNested, toValue } from '../common/values.js';
+import { HAS_TAG_ID, ID_TAG_IS_ADDED, MAX_SNAPSHOT_BYTES } from './layout.js';
+import { ValueDictionary } from './values.js';
+
+export type Properties = Record<string, unknown>;
+
+/** A key, with the value that it had last: neighbouring features often agree. */
+interface Column extends Field {
+  number: number;
+  lastValue: Value | undefined;
+  lastNumber: number;
+}
+
+/** Turns the properties of one feature after another into pairs of key and value numbers. */
+export class TagBuilder {
+  readonly values = new ValueDictionary();
+  readonly idFields = new Set<string>();
+  tags = new Int32Array(64);
+  end = 0;
+  heaviestValues = 0;
+  private readonly columns = new Map<string, Column>();
+  private readonly published: ReadonlySet<string> | undefined;
+  private valueBytes = 0;
+
+  constructor(fields?: readonly string[]) {
+    this.published = fields && new Set(fields);
+  }
+
+  get fields(): Field[] {
+    return [...this.columns.values()].map(({ name, type }) => ({ name, type }));
+  }
+
+  /** `id` is given if it must travel as a property. Returns the feature's flags for it. */
+  add(properties: Properties, id: FeatureId | undefined): number {
+    let flags = 0;
+    let idKey: string | undefined;
+    this.valueBytes = 0;
+    if (id !== undefined) {
+      idKey = 'id';
+      while (!Object.is(this.publishedValue(properties, idKey) ?? id, id)) idKey = `_${idKey}`;
+      const isAdded = this.publishedValue(properties, idKey) === undefined;
+      flags = HAS_TAG_ID | (isAdded ? ID_TAG_IS_ADDED : 0);
+      this.idFields.add(idKey);
+      this.addTag(idKey, id, false);
+    }
+    for (const key in properties) {
+      if (key === idKey || this.published?.has(key) === false) continue;
+      const property = properties[key];
+      const value = toValue(property);
+      if (value !== undefined) this.addTag(key, value, isNested(property));
+    }
+    if (this.valueBytes > this.heaviestValues) this.heaviestValues = this.valueBytes;
+    return flags;
+  }
+
+  private publishedValue(properties: Properties, key: string): Value | undefined {
+    return this.published?.has(key) === false ? undefined : toValue(properties[key]);
+  }
+
+  private addTag(key: string, value: Value, isJson: boolean): void {
+    const column = this.columns.get(key) ?? this.addColumn(key, value);
+    if (isJson || !Object.is(value, column.lastValue)) {
+      column.lastNumber = this.values.numberOf(value, isJson);
+      column.lastValue = isJson ? undefined : value;
+      if (column.type !== fieldTypeOf(value)) column.type = 'Mixed';
+    }
+    if (this.end === this.tags.length) {
+      this.tags = withRoom(this.tags, this.end + 2, MAX_SNAPSHOT_BYTES);
+    }
+    this.tags[this.end++] = column.number;
+    this.tags[this.end++] = column.lastNumber;
+    this.valueBytes += this.values.byteLengthOf(column.lastNumber);
+  }
+
+  private addColumn(name: string, value: Value): Column {
+    const number = this.columns.size;
+    const column = { name, type: fieldTypeOf(value), number, lastValue: undefined, lastNumber: 0 };
+    this.columns.set(name, column);
+    return column;
+  }
+}
