@@ -1,0 +1,14 @@
+import type { Position } from 'geojson';
+
+/** Positive for a ring that runs anticlockwise with y pointing up. It need not be closed. */
+export function signedArea(ring: Position[]): number {
+  let sum = 0;
+  for (let i = 2; i < ring.length; i++) {
+    const origin = ring[0];
+    const from = ring[i - 1];
+    const to = ring[i];
+    sum +=
+      (from[0] - origin[0]) * (to[1] - origin[1]) - (to[0] - origin[0]) * (from[1] - origin[1]);
+  }
+  return sum / 2;
+}
