@@ -27,7 +27,7 @@ export function pack(
 }
 
 export function hashOf(bytes: Uint8Array): string {
-  return hash('sha1', bytes, 'base64url').slice(0, HASH_LENGTH);
+  return hash('sha256', bytes, 'base64url').slice(0, HASH_LENGTH);
 }
 
 /** Compresses whatever the size. The result may be a view of a larger buffer. */

@@ -3,8 +3,6 @@ import type { Job } from './job.js';
 import { Waiter } from './queue.js';
 
 export interface RunOptions {
-  /** Receives what the task gives to `context.progress`. */
-  onProgress?(value: unknown): void;
   /** Buffers of the input to move rather than copy. Such a call is never run again. */
   transfer?: ArrayBuffer[];
 }

@@ -67,7 +67,7 @@ export function createPools({
     load,
     write,
     disk,
-    release: createReleaser(() => all.flatMap((pool) => pool.threads)),
+    release: createReleaser(cut, all),
     close: async () => void (await Promise.all(all.map((pool) => pool.close()))),
   };
 }

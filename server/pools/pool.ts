@@ -1,7 +1,7 @@
 import { fromFailure, type Outcome, Ticket } from '../../workers/common/calls.js';
-import { messageOf, UserError } from '../../workers/common/errors.js';
 import type { InputOf, ResultOf, TaskTable } from '../../workers/protocol.js';
 import { Call, type Pool, type RunOptions } from './call.js';
+import { closedError, deadlineError, explainDeath } from './failures.js';
 import { Job } from './job.js';
 import { FairQueue, NO_QUEUE_LIMITS, type QueueLimits } from './queue.js';
 import { MAX_BATCH_SIZE, MAX_BATCHES, Thread, type ThreadOptions } from './thread.js';
@@ -60,6 +60,12 @@ export class ThreadPool<Tasks extends TaskTable> implements Pool<Tasks> {
     while (!this.closed && this.threads.length < Math.min(count, this.options.size)) this.spawn();
   }
 
+  /** Whether a call made before that reading of `performance.now()` has yet to end. */
+  holdsCallFrom(moment: number): boolean {
+    const held = this.threads.flatMap((thread) => thread.held());
+    return this.queue.oldestSince() < moment || held.some(({ call }) => call.since < moment);
+  }
+
   async close(): Promise<void> {
     this.closed = true;
     clearInterval(this.watcher);
@@ -97,9 +103,11 @@ export class ThreadPool<Tasks extends TaskTable> implements Pool<Tasks> {
     return this.threads.find((t) => t.batches.length < MAX_BATCHES && t.lastActive > lately);
   }
 
-  private readonly batchSize = (lane: string): number => {
-    if (!this.options.batching) return 1;
-    return Math.min(MAX_BATCH_SIZE, Math.floor(BATCH_MS / (this.costs.get(lane) ?? BATCH_MS)));
+  private readonly batchSize = (first: Call): number => {
+    // A call on its second attempt travels alone, so that no other crash can take it.
+    if (!this.options.batching || first.retried) return 1;
+    const cost = this.costs.get(first.job.lane) ?? BATCH_MS;
+    return Math.min(MAX_BATCH_SIZE, Math.floor(BATCH_MS / cost));
   };
 
   private spawn(): Thread {
@@ -192,22 +200,4 @@ export class ThreadPool<Tasks extends TaskTable> implements Pool<Tasks> {
     clearInterval(this.watcher);
     this.watcher = undefined;
   }
-}
-
-function closedError(): Error {
-  return new UserError('The server is shutting down.', 'unavailable');
-}
-
-function deadlineError(deadlineMs: number): Error {
-  return new UserError(`The work took longer than ${deadlineMs / 1000} s.`, 'unavailable');
-}
-
-function explainDeath(error: unknown): Error {
-  if ((error as NodeJS.ErrnoException | null)?.code !== 'ERR_WORKER_OUT_OF_MEMORY') {
-    return new Error(`A worker thread crashed: ${messageOf(error)}`, { cause: error });
-  }
-  return new UserError(
-    'A worker thread ran out of memory. Use less data, or raise the limit with NODE_OPTIONS=--max-old-space-size=<MB>.',
-    'unavailable',
-  );
 }

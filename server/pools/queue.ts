@@ -72,12 +72,12 @@ export class FairQueue<T extends Waiter> {
     this.link(waiter, lane, undefined, lane.first);
   }
 
-  /** Takes waiters from the lane whose turn it is: as many as `count` allows it, one at least. */
-  takeTurn(count?: (lane: string) => number): T[] {
+  /** Takes waiters from the lane whose turn it is: as many as `count` says, one at least. */
+  takeTurn(count?: (first: T) => number): T[] {
     const [lane] = this.lanes.values();
     const taken: T[] = [];
     if (!lane) return taken;
-    const wanted = count?.(lane.name) ?? 1;
+    const wanted = count?.(lane.first as T) ?? 1;
     do {
       taken.push(lane.first as T);
       this.unlink(lane.first as T);
@@ -94,6 +94,12 @@ export class FairQueue<T extends Waiter> {
     this.unlink(waiter);
     this.abandoned++;
     waiter.reject(ABANDONED);
+  }
+
+  oldestSince(): number {
+    let oldest = Infinity;
+    for (const { first } of this.lanes.values()) oldest = Math.min(oldest, first?.since ?? oldest);
+    return oldest;
   }
 
   rejectAll(error: Error): void {

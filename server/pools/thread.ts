@@ -2,7 +2,6 @@ import { Piscina } from 'piscina';
 import {
   type Batch,
   type Outcome,
-  type ProgressMessage,
   RELEASE,
   type ThreadData,
   Ticket,
@@ -63,10 +62,6 @@ export class Thread {
       workerData: { tickets: this.tickets, deadlineMs } satisfies ThreadData,
     });
     this.piscina.on('error', (error) => this.die(error));
-    this.piscina.on('message', ({ ticket, progress }: ProgressMessage) => {
-      const batch = this.batches.find(({ firstTicket }) => firstTicket === ticket);
-      batch?.calls[0]?.options?.onProgress?.(progress);
-    });
   }
 
   send(calls: Call[]): void {

@@ -34,11 +34,6 @@ export interface Failure {
 /** Null for a call that the thread did not start. */
 export type Outcome = { ms: number; value?: unknown; failure?: Failure } | null;
 
-export interface ProgressMessage {
-  ticket: number;
-  progress: unknown;
-}
-
 export function toFailure(error: unknown): Failure {
   if (error instanceof UserError) return { message: error.message, fault: error.fault };
   const { stack, code } = Object(error) as Partial<Failure>;

@@ -13,6 +13,4 @@ export function collectGarbage(): void {
     collect = runInNewContext('gc') as () => void;
   }
   collect();
-  // Buffers are swept in the background, and a collection first finishes the sweep before it.
-  collect();
 }

@@ -1,15 +1,15 @@
-import { parentPort } from 'node:worker_threads';
 import { move, transferableSymbol, valueSymbol, workerData } from 'piscina';
 import {
   type Batch,
   type Outcome,
-  type ProgressMessage,
   RELEASE,
   type ThreadData,
   Ticket,
   toFailure,
 } from '../common/calls.js';
 import { collectGarbage } from '../common/collect.js';
+import { setDeadline } from '../cut/deadline.js';
+import { forgetSnapshots } from '../snapshot/view.js';
 
 /** A thread that has worked this long on a batch sends what it has and hands back the rest. */
 const SLICE_MS = 4;
@@ -17,8 +17,6 @@ const SLICE_MS = 4;
 export interface TaskContext {
   /** The reading of `performance.now()` at which the task should give up. */
   deadline: number;
-  /** Sends a value to the caller's `onProgress`. */
-  progress: (value: unknown) => void;
   /** Moves a buffer of the result to the caller rather than copying it. */
   transfer: (buffer: ArrayBuffer) => void;
 }
@@ -47,8 +45,8 @@ export function serveTasks(
     (previous = previous.then(() => (message === RELEASE ? release() : runBatch(tasks, message))));
 }
 
-async function release(): Promise<void> {
-  await Promise.resolve();
+function release(): void {
+  forgetSnapshots();
   collectGarbage();
 }
 
@@ -56,19 +54,19 @@ async function runBatch(tasks: TaskTable, batch: Batch): Promise<unknown> {
   const { tickets, deadlineMs } = workerData as ThreadData;
   const outcomes: Outcome[] = batch.tasks.map(() => null);
   const buffers: ArrayBuffer[] = [];
-  let ticket = batch.firstTicket;
   const context: TaskContext = {
     deadline: Infinity,
-    progress: (progress) => parentPort?.postMessage({ ticket, progress } satisfies ProgressMessage),
     transfer: (buffer) => buffers.push(buffer),
   };
 
   let start = performance.now();
   const sliceEnd = start + SLICE_MS;
-  for (let i = 0; i < outcomes.length && start < sliceEnd; i++, ticket++) {
+  for (let i = 0; i < outcomes.length && start < sliceEnd; i++) {
+    const ticket = batch.firstTicket + i;
     const found = Atomics.compareExchange(tickets, ticket, Ticket.Waiting, Ticket.Running);
     if (found !== Ticket.Waiting) continue;
     context.deadline = start + deadlineMs;
+    setDeadline(context.deadline);
     let outcome: Outcome;
     try {
       const value = tasks[batch.tasks[i]](batch.inputs[i] as never, context);

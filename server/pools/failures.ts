@@ -1,0 +1,19 @@
+import { messageOf, UserError } from '../../workers/common/errors.js';
+
+export function closedError(): Error {
+  return new UserError('The server is shutting down.', 'unavailable');
+}
+
+export function deadlineError(deadlineMs: number): Error {
+  return new UserError(`The work took longer than ${deadlineMs / 1000} s.`, 'unavailable');
+}
+
+export function explainDeath(error: unknown): Error {
+  if ((error as NodeJS.ErrnoException | null)?.code !== 'ERR_WORKER_OUT_OF_MEMORY') {
+    return new Error(`A worker thread crashed: ${messageOf(error)}`, { cause: error });
+  }
+  return new UserError(
+    'A worker thread ran out of memory. Use less data, or raise the limit with NODE_OPTIONS=--max-old-space-size=<MB>.',
+    'unavailable',
+  );
+}
