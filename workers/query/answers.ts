@@ -2,9 +2,10 @@ import type { Feature } from 'geojson';
 import { UserError } from '../common/errors.js';
 import { type FeatureForm, MAX_ANSWER_BYTES, type PackedJson } from '../common/query.js';
 import type { Encoding } from '../common/tile.js';
+import { checkDeadline, setDeadline } from '../cut/deadline.js';
 import { pack } from '../pack.js';
+import { holdsUnsafeNumber, parseJson } from '../read/json/parse.js';
 import type { TaskContext } from '../threads/runner.js';
-import { checkDeadline } from './deadline.js';
 import { simplifyGeometry } from './simplify.js';
 
 interface Writing {
@@ -19,10 +20,11 @@ export function packFeatures(
   input: Writing & { features: Iterable<AnyFeature>; numberMatched: number },
   context: TaskContext,
 ): PackedJson {
+  setDeadline(context.deadline);
   const texts: string[] = [];
   let size = 0;
   for (const feature of input.features) {
-    const text = writeFeature(feature, input.form, context.deadline);
+    const text = writeFeature(feature, input.form);
     checkSize((size += Buffer.byteLength(text)));
     texts.push(text);
   }
@@ -35,7 +37,8 @@ export function packFeature(
   { feature, form, encoding }: Writing & { feature: AnyFeature },
   context: TaskContext,
 ): PackedJson {
-  const text = writeFeature(feature, form, context.deadline);
+  setDeadline(context.deadline);
+  const text = writeFeature(feature, form);
   checkSize(Buffer.byteLength(text));
   return packText(text, encoding, context);
 }
@@ -47,18 +50,18 @@ export function packJson(
   return packText(JSON.stringify(value), encoding, context);
 }
 
-function writeFeature(given: AnyFeature, form: FeatureForm, deadline: number): string {
-  checkDeadline(deadline);
+function writeFeature(given: AnyFeature, form: FeatureForm): string {
+  checkDeadline();
   const { fields, simplify } = form;
   if (typeof given === 'string' && !fields && !simplify) return given;
   const { id, properties, geometry } =
-    typeof given === 'string' ? (JSON.parse(given) as Feature) : given;
+    typeof given === 'string' ? parseJson<Feature>(given, holdsUnsafeNumber) : given;
   const wanted = Object.entries(properties ?? {}).filter(([name]) => fields?.includes(name));
   return JSON.stringify({
     type: 'Feature',
     id,
     properties: fields ? Object.fromEntries(wanted) : properties,
-    geometry: geometry && simplify ? simplifyGeometry(geometry, simplify, deadline) : geometry,
+    geometry: geometry && simplify ? simplifyGeometry(geometry, simplify) : geometry,
   });
 }
 

@@ -1,8 +1,22 @@
+import { fieldsIn } from '../common/filter/fields.js';
 import type { Filter } from '../common/filter/tree.js';
 import type { Value } from '../common/layer.js';
-import { compileFilter, TRUE } from './evaluate.js';
+import { toValue } from '../common/values.js';
+import { checkDeadline } from '../cut/deadline.js';
+import type { SnapshotView } from '../snapshot/view.js';
+import { compileFilter, type Test, TRUE } from './evaluate.js';
 
 type Properties = Record<string, unknown>;
+type FeatureTest = (feature: number) => boolean;
+
+const FILTERS_KEPT = 8;
+/** Room for one filter's verdicts. It is fixed, so a new filter costs no more on a larger layer. */
+const SLOTS_PER_FIELD = 2 ** 16;
+const SLOTS_PER_FILTER = 2 ** 18;
+const VERDICTS_PER_DEADLINE_CHECK = 256;
+
+/** A map asks for many tiles with one filter, and each comes as a new copy of the tree. */
+const recentTests = new WeakMap<SnapshotView, Map<string, FeatureTest>>();
 
 /** Tests properties as they were read, by the values that they will have once published. */
 export function matchProperties(filter: Filter): (properties: Properties) => boolean {
@@ -13,9 +27,55 @@ export function matchProperties(filter: Filter): (properties: Properties) => boo
   return (properties) => test(properties) === TRUE;
 }
 
-function toValue(raw: unknown): Value | undefined {
-  if (raw === null || raw === undefined) return undefined;
-  if (typeof raw === 'bigint') return Number.isSafeInteger(Number(raw)) ? Number(raw) : `${raw}`;
-  if (raw instanceof Date) return raw.toJSON();
-  return typeof raw === 'object' ? JSON.stringify(raw) : (raw as Value);
+export function matchSnapshot(filter: Filter, view: SnapshotView): FeatureTest {
+  let recent = recentTests.get(view);
+  if (!recent) recentTests.set(view, (recent = new Map<string, FeatureTest>()));
+  const key = JSON.stringify(filter);
+  let test = recent.get(key);
+  if (!test) {
+    if (recent.size === FILTERS_KEPT) recent.delete(recent.keys().next().value!);
+    recent.set(key, (test = compileForSnapshot(filter, view)));
+  }
+  return test;
+}
+
+function compileForSnapshot(filter: Filter, view: SnapshotView): FeatureTest {
+  const share = SLOTS_PER_FILTER / fieldsIn(filter).length;
+  const slots = 2 ** Math.ceil(Math.log2(Math.min(view.valueCount + 1, SLOTS_PER_FIELD, share)));
+  const test = compileFilter<number>(filter, {
+    field(name) {
+      const key = view.keys.indexOf(name);
+      return (feature) => valueOrNone(view, view.valueIndexOf(feature, key));
+    },
+    shortcut(part) {
+      const [name, ...others] = new Set(fieldsIn(part).map((field) => field.name));
+      if (name === undefined || others.length > 0) return undefined;
+      return testByValue(part, view, view.keys.indexOf(name), slots);
+    },
+  });
+  return (feature) => test(feature) === TRUE;
+}
+
+/** A part that names one field depends on its value alone, so each verdict is remembered. */
+function testByValue(part: Filter, view: SnapshotView, key: number, slots: number): Test<number> {
+  const decide = compileFilter<Value | undefined>(part, { field: () => (value) => value });
+  const ifMissing = decide(undefined);
+  // A slot holds a value's number plus one, and in its two lowest bits the truth plus one.
+  const verdicts = new Int32Array(slots);
+  const mask = slots - 1;
+  let decided = 0;
+  return (feature) => {
+    const number = view.valueIndexOf(feature, key);
+    if (number < 0) return ifMissing;
+    const verdict = verdicts[number & mask];
+    if (verdict >> 2 === number + 1) return (verdict & 3) - 1;
+    if (++decided % VERDICTS_PER_DEADLINE_CHECK === 0) checkDeadline();
+    const truth = decide(view.valueAt(number));
+    verdicts[number & mask] = ((number + 1) << 2) | (truth + 1);
+    return truth;
+  };
+}
+
+function valueOrNone(view: SnapshotView, number: number): Value | undefined {
+  return number < 0 ? undefined : view.valueAt(number);
 }

@@ -1,17 +1,13 @@
 import { simplify } from '@turf/simplify';
 import type { Geometry, Position } from 'geojson';
-import { checkDeadline } from './deadline.js';
+import { checkDeadline } from '../cut/deadline.js';
 
 /**
  * Turf simplifies each path as a line. Given polygons it throws on a ring with no area, and takes
  * thousands of passes over one that is far smaller than the tolerance.
  */
-export function simplifyGeometry(
-  geometry: Geometry,
-  tolerance: number,
-  deadline: number,
-): Geometry {
-  const line = (path: Position[]): Position[] => simplifyLine(path, tolerance, deadline);
+export function simplifyGeometry(geometry: Geometry, tolerance: number): Geometry {
+  const line = (path: Position[]): Position[] => simplifyLine(path, tolerance);
   const polygon = (rings: Position[][]): Position[][] =>
     rings.flatMap((ring, index) => {
       const simple = line(ring);
@@ -29,9 +25,7 @@ export function simplifyGeometry(
     case 'MultiPolygon':
       return { ...geometry, coordinates: geometry.coordinates.map(polygon) };
     case 'GeometryCollection': {
-      const geometries = geometry.geometries.map((member) =>
-        simplifyGeometry(member, tolerance, deadline),
-      );
+      const geometries = geometry.geometries.map((member) => simplifyGeometry(member, tolerance));
       return { ...geometry, geometries };
     }
     default:
@@ -42,11 +36,11 @@ export function simplifyGeometry(
 /** Turf recurses, and is quadratic on zigzags. Pieces of this many points bound both. */
 const PIECE_LENGTH = 1000;
 
-function simplifyLine(path: Position[], tolerance: number, deadline: number): Position[] {
+function simplifyLine(path: Position[], tolerance: number): Position[] {
   if (path.length < 3) return path;
   const simple = [path[0]];
   for (let start = 0; start < path.length - 1; start += PIECE_LENGTH) {
-    checkDeadline(deadline);
+    checkDeadline();
     const coordinates = path.slice(start, start + PIECE_LENGTH + 1);
     const options = { tolerance, highQuality: true, mutate: true };
     simple.push(...simplify({ type: 'LineString', coordinates }, options).coordinates.slice(1));

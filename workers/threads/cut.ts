@@ -3,6 +3,10 @@ import { lazy, serveTasks, type TaskTable } from './runner.js';
 /** Tiles and feature queries. A task keeps no state, may run twice, and should watch its deadline. */
 export const tasks = {
   // One line a task:  name: lazy(() => import('../folder/file.js'), 'exportedFunction'),
+  stats: lazy(() => import('../query/stats.js'), 'computeStats'),
+  findFeatures: lazy(() => import('../query/features.js'), 'findFeatures'),
+  findFeature: lazy(() => import('../query/features.js'), 'findFeature'),
+  findIds: lazy(() => import('../query/features.js'), 'findIds'),
   packFeatures: lazy(() => import('../query/answers.js'), 'packFeatures'),
   packFeature: lazy(() => import('../query/answers.js'), 'packFeature'),
   packJson: lazy(() => import('../query/answers.js'), 'packJson'),
