@@ -2,7 +2,7 @@ import type { Feature } from 'geojson';
 import { UserError } from '../common/errors.js';
 import { type FeatureForm, MAX_ANSWER_BYTES, type PackedJson } from '../common/query.js';
 import type { Encoding } from '../common/tile.js';
-import { checkDeadline, setDeadline } from '../cut/deadline.js';
+import { checkDeadline } from '../cut/deadline.js';
 import { pack } from '../pack.js';
 import { holdsUnsafeNumber, parseJson } from '../read/json/parse.js';
 import type { TaskContext } from '../threads/runner.js';
@@ -20,7 +20,6 @@ export function packFeatures(
   input: Writing & { features: Iterable<AnyFeature>; numberMatched: number },
   context: TaskContext,
 ): PackedJson {
-  setDeadline(context.deadline);
   const texts: string[] = [];
   let size = 0;
   for (const feature of input.features) {
@@ -37,7 +36,6 @@ export function packFeature(
   { feature, form, encoding }: Writing & { feature: AnyFeature },
   context: TaskContext,
 ): PackedJson {
-  setDeadline(context.deadline);
   const text = writeFeature(feature, form);
   checkSize(Buffer.byteLength(text));
   return packText(text, encoding, context);

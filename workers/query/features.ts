@@ -2,7 +2,6 @@ import type { Feature } from 'geojson';
 import type { FeatureId, Layer } from '../common/layer.js';
 import type { FeatureForm, FeatureQuery, IdPage, PackedJson } from '../common/query.js';
 import type { Encoding } from '../common/tile.js';
-import { setDeadline } from '../cut/deadline.js';
 import { geometryOf } from '../snapshot/geometry.js';
 import { openSnapshot, type SnapshotView } from '../snapshot/view.js';
 import type { TaskContext } from '../threads/runner.js';
@@ -18,7 +17,6 @@ export function findFeatures(
   { layer, query, encoding }: LayerQuery & { encoding: Encoding },
   context: TaskContext,
 ): PackedJson {
-  setDeadline(context.deadline);
   const selected = select(layer, query);
   const features = readPage(selected, query, toFeature);
   return packFeatures(
@@ -28,8 +26,7 @@ export function findFeatures(
 }
 
 /** For a source that keeps its features elsewhere, and has an id for each. */
-export function findIds({ layer, query }: LayerQuery, context: TaskContext): IdPage {
-  setDeadline(context.deadline);
+export function findIds({ layer, query }: LayerQuery): IdPage {
   const selected = select(layer, query);
   const ids = [...readPage(selected, query, (view, feature) => view.idOf(feature)!)];
   return { ids, numberMatched: countOf(selected) };

@@ -3,7 +3,7 @@ import type { Selection } from '../common/filter/tree.js';
 import type { Layer, SnapshotSummary, Value } from '../common/layer.js';
 import type { PackedJson, Stats } from '../common/query.js';
 import type { Encoding } from '../common/tile.js';
-import { checkDeadline, setDeadline } from '../cut/deadline.js';
+import { checkDeadline } from '../cut/deadline.js';
 import type { TaskContext } from '../threads/runner.js';
 import { packJson } from './answers.js';
 import { countOf, type Matches, select } from './select.js';
@@ -18,7 +18,6 @@ interface StatsInput {
 type ValueCounter = (field: string, visit: (value: Value, count: number) => void) => void;
 
 export function computeStats(input: StatsInput, context: TaskContext): PackedJson {
-  setDeadline(context.deadline);
   const { layer, summary, selection, encoding } = input;
   const wanted = new Set(selection.fields ?? summary.fields.map(({ name }) => name));
   const selected = select(layer, selection).sort((a, b) => b.count - a.count);
