@@ -1,0 +1,96 @@
+import type { Filter } from '../common/filter/tree.js';
+import type { BuildSettings, Snapshot, SnapshotSummary } from '../common/layer.js';
+import { writeProgress, type Progress } from '../common/progress.js';
+import { hashOf } from '../pack.js';
+import { matchProperties } from '../query/match.js';
+import { withInput } from '../read/input.js';
+import { located, type Batch, type ReadOptions } from '../read/reader.js';
+import { scanLayer, type Sink } from '../read/scan.js';
+import { SnapshotBuilder } from '../snapshot/builder.js';
+import { NameCheck } from './names.js';
+
+export interface FileRequest extends ReadOptions {
+  /** A path or an http(s) URL. */
+  input: string;
+}
+
+export interface LoadRequest extends FileRequest {
+  /** Features that fail it never enter the snapshot. */
+  filter?: Filter;
+  build: BuildSettings;
+  progress?: Progress;
+}
+
+export interface LoadedFile {
+  snapshot: Snapshot;
+  summary: SnapshotSummary;
+  /** Of the snapshot's bytes, so it covers side files and settings, and cannot race with an edit. */
+  hash: string;
+  /** The size of the file. */
+  bytes: number;
+  /** What the user should be told, such as how many rows were skipped. Each lacks the file's name. */
+  notes: string[];
+}
+
+/** A file of one layer gives its own name; one that holds no geographic data gives none. */
+export function listLayers(request: FileRequest): Promise<string[]> {
+  return withInput(request.input, (input) => input.listLayers(request));
+}
+
+export function loadFile(request: LoadRequest): Promise<LoadedFile> {
+  return withInput(request.input, (input) =>
+    input.withLayer(request, async (layer) => {
+      const { progress } = request;
+      const report = (count: number): void =>
+        progress && writeProgress(progress, input.file.fractionRead, count);
+      const sink = await scanLayer(layer, request, () => new SnapshotSink(request, report));
+      if (sink.count > 0) sink.names.finish(layer.fields);
+      const { snapshot, summary } = sink.builder.finish();
+      const hash = hashOf(new Uint8Array(snapshot.buffer));
+      const notes = sink.notes();
+      return { snapshot, summary, hash, bytes: input.file.size, notes };
+    }),
+  );
+}
+
+class SnapshotSink implements Sink {
+  readonly builder: SnapshotBuilder;
+  readonly names: NameCheck;
+  count = 0;
+  private readonly matches?: (properties: Record<string, unknown>) => boolean;
+  private skipped = 0;
+  private firstSkipped = '';
+
+  constructor(
+    { build, filter }: LoadRequest,
+    private readonly report: (count: number) => void,
+  ) {
+    this.builder = new SnapshotBuilder(build);
+    this.names = new NameCheck(build, filter);
+    this.matches = filter && matchProperties(filter);
+  }
+
+  take(batch: Batch): void {
+    const { features } = batch;
+    this.names.meet(features);
+    let index = 0;
+    try {
+      for (; index < features.length; index++) {
+        const feature = features[index];
+        if (this.matches && !this.matches(feature.properties ?? {})) continue;
+        if (this.builder.add(feature)) continue;
+        if (this.skipped++ === 0) this.firstSkipped = batch.placeOf(index);
+      }
+    } catch (error) {
+      throw located(error, batch.placeOf(index));
+    }
+    this.report((this.count += features.length));
+  }
+
+  notes(): string[] {
+    const { skipped, firstSkipped } = this;
+    if (skipped === 0) return [];
+    if (skipped === 1) return [`skipped 1 feature with no geometry, at ${firstSkipped}`];
+    return [`skipped ${skipped} features with no geometry, the first at ${firstSkipped}`];
+  }
+}
