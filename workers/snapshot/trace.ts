@@ -100,3 +100,16 @@ export function trace(
 function exact(coordinate: number): number {
   return coordinate === WORLD_MAX ? WORLD_MAX + 1 : coordinate;
 }
+
+/** At least half of a line's or a ring's diameter, from the top of its tree. */
+export function spanOf({ sections, vertexFloats }: SnapshotView, part: number): number {
+  const { parts, vertices } = sections;
+  const first = parts[part * PART.stride + PART.firstVertex] * VERTEX.stride;
+  const end = parts[(part + 1) * PART.stride + PART.firstVertex] * VERTEX.stride;
+  const second = Math.min(first + VERTEX.stride, end - VERTEX.stride);
+  const dx = vertices[second + VERTEX.x] - vertices[first + VERTEX.x];
+  const dy = vertices[second + VERTEX.y] - vertices[first + VERTEX.y];
+  const root = second + VERTEX.stride;
+  const hasBend = parts[part * PART.stride + PART.kind] === LINE && root < end;
+  return Math.max(Math.sqrt(dx * dx + dy * dy), hasBend ? vertexFloats[root + VERTEX.distance] : 0);
+}

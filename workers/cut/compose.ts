@@ -1,0 +1,86 @@
+import { withRoom } from '../common/grow.js';
+import { HOLE } from '../snapshot/layout.js';
+import type { Candidates } from './candidates.js';
+import { type Cluster, sumUpPoints, writeClusters } from './clusters.js';
+import { drawParts } from './draw.js';
+import { LayerWriter } from './encode/layer-writer.js';
+import { gather } from './gather.js';
+import { Marks } from './marks.js';
+import type { CutRequest } from './request.js';
+
+/** A source with no tolerance is still simplified when it must be, starting from this. */
+const LEAST_HARD_TOLERANCE = 1.5;
+/** Holes close more slowly than outlines simplify: below this share of the hard tolerance. */
+const HOLE_SHARE = 1 / 4;
+
+const writer = new LayerWriter();
+let keys = new Int32Array(1024);
+
+/** One way to draw a tile. */
+export interface Plan {
+  /** 1 for full detail; above that, it multiplies the tolerance and the radius of clusters. */
+  coarseness: number;
+  marks?: Marks;
+  /** 1 for each candidate that is thinned away. */
+  isDropped?: Uint8Array;
+}
+
+/** Puts a tile together from its candidates, as often as it takes to find a plan that fits. */
+export class Composer {
+  readonly candidates: Candidates;
+  private readonly clusterCells: Cluster[] | undefined;
+
+  constructor(readonly request: CutRequest) {
+    this.candidates = gather(request);
+    this.clusterCells = request.hasClusters ? sumUpPoints(request) : undefined;
+  }
+
+  /** A grid of marks with the specks on it. */
+  markSpecks(depth: number): Marks {
+    const marks = new Marks(this.request, this.candidates, depth);
+    marks.addSpecks();
+    return marks;
+  }
+
+  /**
+   * Writes marks, shapes over them, and clusters on top, and returns the tile's size. It gives up
+   * soon after passing the budget, and then the size is an estimate.
+   */
+  write({ coarseness, marks, isDropped }: Plan): number {
+    const { request } = this;
+    writer.begin(request);
+    const marksDone = marks ? marks.write(writer) : 1;
+    const markBytes = writer.byteLength;
+    if (markBytes > request.budget) return markBytes / marksDone;
+
+    const { tolerance } = request;
+    const hardTolerance =
+      coarseness > 1 ? Math.max(tolerance, LEAST_HARD_TOLERANCE) * coarseness : tolerance;
+    const chosen = this.sortedKeys(coarseness > 1 ? hardTolerance * HOLE_SHARE : 0, isDropped);
+    const done = drawParts(request, chosen, hardTolerance, writer);
+    if (done < chosen.length) {
+      return markBytes + ((writer.byteLength - markBytes) * chosen.length) / done;
+    }
+    if (this.clusterCells) writeClusters(request, this.clusterCells, coarseness, writer);
+    return writer.byteLength;
+  }
+
+  /** The tile that was written last. */
+  finish(): Uint8Array {
+    return writer.finish();
+  }
+
+  private sortedKeys(leastHole: number, isDropped: Uint8Array | undefined): Int32Array {
+    const { candidates } = this;
+    const leastHoleSize = leastHole * this.request.unit;
+    if (candidates.count > keys.length) keys = withRoom(keys, candidates.count);
+    let count = 0;
+    for (let candidate = 0; candidate < candidates.count; candidate++) {
+      if (candidates.isSpeck(candidate) || isDropped?.[candidate]) continue;
+      if (candidates.kindOf(candidate) === HOLE && candidates.sizeOf(candidate) < leastHoleSize)
+        continue;
+      keys[count++] = candidates.keyOf(candidate);
+    }
+    return keys.subarray(0, count).sort();
+  }
+}

@@ -1,0 +1,134 @@
+import { clipLine, clipRing } from '../geometry/clip.js';
+import { Polyline } from '../geometry/polyline.js';
+import { HOLE, LINE, PART, POINT, SHELL } from '../snapshot/layout.js';
+import { spanOf, trace } from '../snapshot/trace.js';
+import { checkDeadline } from './deadline.js';
+import type { LayerWriter } from './encode/layer-writer.js';
+import { Paths } from './paths.js';
+import type { CutRequest, Scan } from './request.js';
+import { addDiagonal, addLine, addPoint, addRectangle, addRing } from './round.js';
+import { validPolygons } from './valid/index.js';
+
+/**
+ * However hard a tile is simplified, a part strays by at most this share of its own span. Rings get
+ * less, since neighbours that stray apart open gaps.
+ */
+const MAX_LINE_ERROR = 1 / 12;
+const MAX_RING_ERROR = 1 / 32;
+/** Over budget, no part may have more points than the budget has bytes, divided by this. */
+const BYTES_PER_POINT = 6;
+const PARTS_BETWEEN_CHECKS = 64;
+
+const polyline = new Polyline();
+const paths = new Paths();
+const addStretch = (stretch: Polyline): void => addLine(stretch, paths);
+
+/**
+ * Simplifies, clips, rounds, repairs and writes the parts with the given sorted keys. `hardTolerance`
+ * is above the request's own if the tile is over budget. Stops once the budget is passed, and returns
+ * the number of parts done.
+ */
+export function drawParts(
+  request: CutRequest,
+  keys: Int32Array,
+  hardTolerance: number,
+  writer: LayerWriter,
+): number {
+  const { scans, budget } = request;
+  const pen = new Pen(request, hardTolerance, writer);
+  let next = 0;
+  for (const scan of scans) {
+    const endKey = (scan.firstPart + scan.view.partCount) * 2;
+    for (; next < keys.length && keys[next] < endKey; next++) {
+      if (next % PARTS_BETWEEN_CHECKS === PARTS_BETWEEN_CHECKS - 1) {
+        if (writer.byteLength > budget) return next;
+        checkDeadline();
+      }
+      pen.draw(scan, (keys[next] >> 1) - scan.firstPart, (keys[next] & 1) === 1);
+    }
+    pen.endFeature(scan);
+  }
+  return next;
+}
+
+/** Collects the parts of one kind of one feature, and writes them as one feature of the tile. */
+class Pen {
+  private feature = -1;
+  private kind = POINT;
+  private shell = -1;
+  /** A place in the tile that the feature is known to touch, or -1. */
+  private spotX = -1;
+  private spotY = -1;
+
+  constructor(
+    private readonly request: CutRequest,
+    private readonly hardTolerance: number,
+    private readonly writer: LayerWriter,
+  ) {
+    paths.clear();
+  }
+
+  draw(scan: Scan, part: number, isInside: boolean): void {
+    const { parts } = scan.view.sections;
+    const feature = parts[part * PART.stride + PART.feature];
+    const kind = parts[part * PART.stride + PART.kind];
+    if (kind === HOLE) {
+      if (parts[part * PART.stride + PART.shell] !== this.shell) return;
+    } else if (feature !== this.feature || kind !== this.kind) {
+      this.endFeature(scan);
+      this.feature = feature;
+      this.kind = kind;
+    }
+
+    this.simplify(scan, part, kind, isInside);
+    if (kind === POINT) return addPoint(polyline.coordinates[0], polyline.coordinates[1], paths);
+    if (this.spotX < 0 && kind !== HOLE) this.findSpot();
+    if (kind === LINE) {
+      if (isInside) addLine(polyline, paths);
+      else clipLine(polyline, this.request.clipBox, addStretch);
+    } else {
+      if (!isInside) clipRing(polyline, this.request.clipBox);
+      if (addRing(polyline, kind === HOLE, !isInside, paths) && kind === SHELL) this.shell = part;
+    }
+  }
+
+  endFeature(scan: Scan): void {
+    const { kind, spotX, spotY } = this;
+    let geometry = kind === SHELL && paths.count > 0 ? validPolygons(paths) : paths;
+    if (geometry.count === 0 && spotX >= 0) {
+      // Rounding left nothing of a thin or tiny shape, so the smallest one possible stands in.
+      (geometry = paths).clear();
+      (kind === SHELL ? addRectangle : addDiagonal)(spotX, spotY, spotX + 1, spotY + 1, paths);
+    }
+    if (geometry.count > 0) this.writer.addFeature(scan, this.feature, kind, geometry);
+    paths.clear();
+    this.feature = this.shell = this.spotX = -1;
+  }
+
+  private simplify({ view, window }: Scan, part: number, kind: number, isInside: boolean): void {
+    const { tolerance, unit, budget, extent } = this.request;
+    if (this.hardTolerance === tolerance || kind === POINT) {
+      return trace(view, part, window, tolerance * unit, isInside, polyline);
+    }
+    const allowed = spanOf(view, part) * (kind === LINE ? MAX_LINE_ERROR : MAX_RING_ERROR);
+    let distance = Math.max(tolerance * unit, Math.min(this.hardTolerance * unit, allowed));
+    for (; ; distance = Math.max(2 * distance, unit)) {
+      trace(view, part, window, distance, isInside, polyline);
+      if ((polyline.end / 2) * BYTES_PER_POINT <= budget || distance > 2 * extent * unit) return;
+    }
+  }
+
+  private findSpot(): void {
+    const { coordinates, end } = polyline;
+    const { extent } = this.request;
+    for (let i = 0; i < end; i += 2) {
+      const x = coordinates[i];
+      const y = coordinates[i + 1];
+      if (x > 0 && x < extent && y > 0 && y < extent) {
+        this.spotX = x | 0;
+        this.spotY = y | 0;
+        return;
+      }
+    }
+  }
+}

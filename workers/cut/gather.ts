@@ -1,0 +1,149 @@
+import { middle } from '../geometry/grid-rank.js';
+import { levelOfSize } from '../snapshot/bands.js';
+import { ENTRY, HOLE, IS_FIRST_PART, KIND_MASK, LEVEL_SHIFT, POINT } from '../snapshot/layout.js';
+import type { OpenBand } from '../snapshot/view.js';
+import { CANDIDATE, Candidates, IS_SPECK } from './candidates.js';
+import { checkDeadline } from './deadline.js';
+import { type CutRequest, PIXEL_DEPTH, type Scan } from './request.js';
+
+// The least that MVT can spend. A tile is only ever given up unseen if it cannot fit even so.
+const LEAST_FEATURE_BYTES = 7;
+const LEAST_POINT_BYTES = 2;
+const LEAST_PATH_BYTES = 6;
+const LEAST_MARK_BYTES = 14;
+/** So many candidates are cheap to hold, and let thinning choose well under any budget. */
+const PLENTY = 20_000;
+const PIXELS = 2 ** PIXEL_DEPTH;
+
+const candidates = new Candidates();
+/** For each kind and pixel, the highest weight among its candidates. */
+let pixelWeights: Float64Array | undefined;
+
+/** Finds the parts that may show in a tile. The next call overwrites the result. */
+export function gather(request: CutRequest): Candidates {
+  candidates.clear();
+  const pixelLevel = request.address.z + request.pixelDepth;
+  const shapeLevel = Math.max(pixelLevel, levelOfSize(request.speckSize));
+  for (let i = 0; i < request.scans.length; i++) {
+    const { pointBands, shapeBands } = request.scans[i].view;
+    if (pointBands.length > 0 && !request.hasClusters) {
+      new BandWalk(request, i, pixelLevel).walk(pointBands, Infinity);
+    }
+    if (shapeBands.length > 0) new BandWalk(request, i, pixelLevel).walk(shapeBands, shapeLevel);
+  }
+  return candidates;
+}
+
+/**
+ * Searches bands from coarse to fine. Each band only adds detail between the parts of those before
+ * it, so the walk can stop once the detail is too fine to see, or the tile is sure to be over budget.
+ * That does not hold if some features are unwanted: one of them may have won a cell from a wanted one.
+ * Then every band is searched, and past a point only what betters its pixel is kept.
+ */
+class BandWalk {
+  private readonly scan: Scan;
+  private firstEntry = 0;
+  private found = 0;
+  private leastBytes = 0;
+  private hasPixels = false;
+
+  constructor(
+    private readonly request: CutRequest,
+    private readonly scanNumber: number,
+    private readonly pixelLevel: number,
+  ) {
+    this.scan = request.scans[scanNumber];
+  }
+
+  walk(bands: OpenBand[], lastLevel: number): void {
+    const { minX, minY, maxX, maxY } = this.scan.window;
+    const visit = (item: number, x0: number, y0: number, x1: number, y1: number): void =>
+      this.visit(item, x0, y0, x1, y1);
+    for (const { level, firstEntry, tree } of bands) {
+      if (!this.scan.admits) {
+        if (level > lastLevel) break;
+        if (this.isOverfull()) {
+          candidates.isSample = true;
+          candidates.completeLevel = Math.min(candidates.completeLevel, level - 1);
+          break;
+        }
+      }
+      if (this.found > PLENTY) checkDeadline();
+      this.firstEntry = firstEntry;
+      tree.search(minX, minY, maxX, maxY, visit);
+    }
+    candidates.leastShapeBytes += this.leastBytes;
+  }
+
+  private isOverfull(): boolean {
+    return this.found > PLENTY && this.leastBytes > this.request.budget;
+  }
+
+  private visit(item: number, minX: number, minY: number, maxX: number, maxY: number): void {
+    const { view, window, admits, firstPart } = this.scan;
+    const { entries } = view.sections;
+    const entry = (this.firstEntry + item) * ENTRY.stride;
+    if (admits && !admits(entries[entry + ENTRY.feature])) return;
+
+    const traits = entries[entry + ENTRY.traits];
+    const kind = traits & KIND_MASK;
+    const size = view.entryFloats[entry + ENTRY.size];
+    const weight = view.entryDoubles[(entry + ENTRY.weight) >> 1];
+    const isSpeck = kind !== POINT && size < this.request.speckSize;
+    const isSifted =
+      admits && this.found > PLENTY && kind !== HOLE && (isSpeck || this.isOverfull());
+    if (isSpeck || isSifted) {
+      const { extent } = this.request;
+      const x = ((middle(minX, maxX) - window.originX) * window.scale) / extent;
+      const y = ((middle(minY, maxY) - window.originY) * window.scale) / extent;
+      // A mark fills a cell of its own tile, so the buffer needs none.
+      if (isSpeck && (kind === HOLE || x < 0 || x >= 1 || y < 0 || y >= 1)) return;
+      if (isSifted && !this.bettersPixel(kind, x, y, weight)) {
+        candidates.isSample ||= !isSpeck;
+        return;
+      }
+    }
+
+    const isInside =
+      minX >= window.minX && minY >= window.minY && maxX <= window.maxX && maxY <= window.maxY;
+    const record = candidates.add(weight);
+    const { records } = candidates;
+    records[record + CANDIDATE.key] =
+      (firstPart + entries[entry + ENTRY.part]) * 2 + (isInside ? 1 : 0);
+    records[record + CANDIDATE.scan] = this.scanNumber;
+    records[record + CANDIDATE.traits] = isSpeck ? traits | IS_SPECK : traits;
+    records[record + CANDIDATE.minX] = minX;
+    records[record + CANDIDATE.minY] = minY;
+    records[record + CANDIDATE.maxX] = maxX;
+    records[record + CANDIDATE.maxY] = maxY;
+    candidates.floats[record + CANDIDATE.size] = size;
+    this.tally(traits, isSpeck, isInside);
+  }
+
+  private tally(traits: number, isSpeck: boolean, isInside: boolean): void {
+    const kind = traits & KIND_MASK;
+    const isFirst = (traits & IS_FIRST_PART) !== 0;
+    this.found++;
+    if (isSpeck) {
+      candidates.speckCount++;
+      const winsPixel = traits >> LEVEL_SHIFT <= this.pixelLevel;
+      if (isFirst && winsPixel) candidates.leastMarkBytes += LEAST_MARK_BYTES;
+    } else if (isInside && kind !== HOLE) {
+      this.leastBytes += kind === POINT ? LEAST_POINT_BYTES : LEAST_PATH_BYTES;
+      if (isFirst) this.leastBytes += LEAST_FEATURE_BYTES;
+    }
+  }
+
+  /** `x` and `y` run from 0 to 1 across the tile. */
+  private bettersPixel(kind: number, x: number, y: number, weight: number): boolean {
+    pixelWeights ??= new Float64Array(HOLE * PIXELS * PIXELS);
+    if (!this.hasPixels) pixelWeights.fill(-Infinity);
+    this.hasPixels = true;
+    const column = Math.min(Math.max((x * PIXELS) | 0, 0), PIXELS - 1);
+    const row = Math.min(Math.max((y * PIXELS) | 0, 0), PIXELS - 1);
+    const pixel = (kind * PIXELS + row) * PIXELS + column;
+    if (weight <= pixelWeights[pixel]) return false;
+    pixelWeights[pixel] = weight;
+    return true;
+  }
+}

@@ -1,0 +1,128 @@
+import { withRoom } from '../common/grow.js';
+import { LINE, SHELL } from '../snapshot/layout.js';
+import type { Candidates } from './candidates.js';
+import { Cells } from './cells.js';
+import { checkDeadline } from './deadline.js';
+import type { LayerWriter } from './encode/layer-writer.js';
+import { Paths } from './paths.js';
+import { type CutRequest, PIXEL_DEPTH } from './request.js';
+import { addDiagonal, addRectangle } from './round.js';
+import { validPolygons } from './valid/index.js';
+
+/** Lines and polygons have a grid each, one after the other: a style draws only one of the two. */
+const GRID_SLOTS = 4 ** PIXEL_DEPTH;
+const SLOTS = 2 * GRID_SLOTS;
+/** A polygon marks the cells that it reaches into by more than this many pixels. */
+const REACH = 3 / 16;
+const MARKS_BETWEEN_CHECKS = 1024;
+
+/** For each slot, the number plus one of the candidate that its mark stands for. */
+const owners = new Int32Array(SLOTS);
+let taken = new Float64Array(1024);
+let takenCount = 0;
+const paths = new Paths();
+
+/**
+ * Stands in for shapes that are not drawn, with at most one mark in each cell of a grid. A mark fills
+ * its cell, and has the id and the properties of the best shape there. One is in use at a time.
+ */
+export class Marks {
+  readonly cells: Cells;
+
+  constructor(
+    private readonly request: CutRequest,
+    private readonly candidates: Candidates,
+    depth: number,
+  ) {
+    this.cells = new Cells(request, candidates, depth);
+    while (takenCount > 0) owners[taken[--takenCount] % SLOTS] = 0;
+  }
+
+  addSpecks(): void {
+    const { candidates } = this;
+    for (let candidate = 0; candidate < candidates.count; candidate++) {
+      if (!candidates.isSpeck(candidate)) continue;
+      if (candidates.kindOf(candidate) === SHELL) this.addPolygon(candidate, Infinity);
+      else this.offer(this.cells.place(candidate), candidate);
+    }
+  }
+
+  /** Marks the cells under a polygon's box, if they are at most `maxCells`, and only those `allowed`. */
+  addPolygon(candidate: number, maxCells: number, allowed?: Uint8Array): void {
+    const { cells } = this;
+    cells.place(candidate);
+    const { left, top, right, bottom, side } = cells;
+    if (right < 0 || bottom < 0 || left >= side || top >= side) return;
+    const reach = (REACH * side) / (1 << PIXEL_DEPTH);
+    const insetX = Math.min(reach, (right - left) / 2);
+    const insetY = Math.min(reach, (bottom - top) / 2);
+    const firstColumn = cells.nearest(left + insetX);
+    const lastColumn = Math.max(firstColumn, cells.nearest(right - insetX));
+    const firstRow = cells.nearest(top + insetY);
+    const lastRow = Math.max(firstRow, cells.nearest(bottom - insetY));
+    if ((lastColumn - firstColumn + 1) * (lastRow - firstRow + 1) > maxCells) return;
+    for (let row = firstRow; row <= lastRow; row++) {
+      for (let cell = row * side + firstColumn; cell <= row * side + lastColumn; cell++) {
+        if (!allowed || allowed[cell]) this.offer(GRID_SLOTS + cell, candidate);
+      }
+    }
+  }
+
+  /**
+   * Writes the marks of each feature as one feature, in source order. Stops once the budget is
+   * passed, and returns the share of the marks that was written.
+   */
+  write(writer: LayerWriter): number {
+    const { candidates } = this;
+    const { scans, budget } = this.request;
+    for (let i = 0; i < takenCount; i++) {
+      const owner = owners[taken[i]] - 1;
+      const { view, firstPart } = scans[candidates.scanOf(owner)];
+      const feature = view.featureOf((candidates.keyOf(owner) >> 1) - firstPart);
+      taken[i] += (firstPart + feature) * SLOTS;
+    }
+    taken.subarray(0, takenCount).sort();
+
+    for (let first = 0, end = 0, nextCheck = 0; first < takenCount; first = end) {
+      if (first >= nextCheck) {
+        if (writer.byteLength > budget) return first / takenCount;
+        checkDeadline();
+        nextCheck = first + MARKS_BETWEEN_CHECKS;
+      }
+      const grid = Math.floor(taken[first] / GRID_SLOTS);
+      while (end < takenCount && taken[end] < (grid + 1) * GRID_SLOTS) end++;
+      const kind = grid % 2 === 1 ? SHELL : LINE;
+      const scan = scans[candidates.scanOf(owners[taken[first] - (grid >> 1) * SLOTS] - 1)];
+      const geometry = this.shape(kind, first, end, grid * GRID_SLOTS);
+      writer.addFeature(scan, (grid >> 1) - scan.firstPart, kind, geometry);
+    }
+    return 1;
+  }
+
+  private offer(slot: number, candidate: number): void {
+    if (owners[slot] === 0) {
+      if (takenCount === taken.length) taken = withRoom(taken, takenCount + 1);
+      taken[takenCount++] = slot;
+    } else if (!this.candidates.beats(candidate, owners[slot] - 1)) return;
+    owners[slot] = candidate + 1;
+  }
+
+  private shape(kind: number, first: number, end: number, gridStart: number): Paths {
+    const { cells } = this;
+    const { depth, side } = cells;
+    paths.clear();
+    for (let i = first; i < end; i++) {
+      const cell = (taken[i] - gridStart) | 0;
+      const row = cell >> depth;
+      const column = cell & (side - 1);
+      let endColumn = column + 1;
+      while (kind === SHELL && endColumn < side && i + 1 < end && taken[i + 1] === taken[i] + 1) {
+        endColumn++;
+        i++;
+      }
+      const add = kind === SHELL ? addRectangle : addDiagonal;
+      add(cells.edge(column), cells.edge(row), cells.edge(endColumn), cells.edge(row + 1), paths);
+    }
+    return kind === SHELL && paths.count > 1 ? validPolygons(paths) : paths;
+  }
+}
