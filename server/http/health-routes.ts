@@ -1,0 +1,16 @@
+import type { Router } from 'express';
+import { UserError } from '../../workers/common/errors.js';
+import type { Context } from '../context.js';
+import { sendJson } from './respond.js';
+
+export function healthRoutes(router: Router, context: Context): void {
+  router.get('/health', (_req, res) => {
+    res.set({ 'Content-Type': 'text/plain', 'Cache-Control': 'no-store' }).end('OK');
+  });
+
+  router.get('/_/ready', (_req, res) => {
+    if (context.closing.aborted) throw new UserError('the server is shutting down', 'unavailable');
+    if (!context.loaded) throw new UserError('the sources are still loading', 'unavailable');
+    sendJson(res.set('Cache-Control', 'no-store'), { status: 'ready' });
+  });
+}

@@ -1,0 +1,84 @@
+import { EventEmitter } from 'node:events';
+import type { Logger } from 'pino';
+import { UserError } from '../../workers/common/errors.js';
+import { chooseNames, faultOfName } from './names.js';
+import type { Source, SourceChange } from './source.js';
+
+interface CatalogEvents {
+  add: [source: Source];
+  change: [source: Source, change: SourceChange];
+  remove: [source: Source];
+}
+
+/** The sources that are published now. Whoever adds a source also removes and closes it. */
+export class Catalog extends EventEmitter<CatalogEvents> {
+  /** Makes the source that `a,b` stands for. The cache knows a source by identity, so reuse them. */
+  combine?: (members: Source[]) => Source;
+  /** Pending while the inputs named at start are still being searched for sources. */
+  discovery: Promise<unknown> = Promise.resolve();
+  private readonly sources = new Map<string, Source>();
+
+  /** No discovered source is given one of the `configured` names. */
+  constructor(
+    private readonly configured: ReadonlySet<string>,
+    private readonly log: Logger,
+  ) {
+    super();
+  }
+
+  get(name: string): Source | undefined {
+    return this.sources.get(name);
+  }
+
+  /** By name. */
+  list(): Source[] {
+    return [...this.sources.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  /** Like `get`, but it also takes `a,b`. */
+  resolve(name: string): Source | undefined {
+    const source = this.sources.get(name);
+    if (source || !name.includes(',')) return source;
+    const members = name.split(',').map((member) => this.sources.get(member));
+    return members.every((member) => member !== undefined) ? this.combine?.(members) : undefined;
+  }
+
+  add(source: Source): void {
+    const fault = faultOfName(source.name);
+    if (fault) throw new UserError(fault);
+    if (this.sources.has(source.name)) {
+      throw new UserError(`there is already a source named "${source.name}"`, 'conflict');
+    }
+    this.sources.set(source.name, source);
+    this.emit('add', source);
+  }
+
+  remove(source: Source): void {
+    if (this.sources.get(source.name) !== source) return;
+    this.sources.delete(source.name);
+    this.emit('remove', source);
+  }
+
+  /** Tells those who follow changes. Tiles must already show the change. */
+  announce(source: Source, change: SourceChange): void {
+    if (this.sources.get(source.name) === source) this.emit('change', source, change);
+  }
+
+  /**
+   * Free names for discovered sources, each of which offers its names from the plainest to the most
+   * qualified. Add the sources before anything is awaited, as the names are not held.
+   */
+  chooseNames(offers: readonly (readonly string[])[]): string[] {
+    const names = chooseNames(
+      offers,
+      (name) => this.sources.has(name) || this.configured.has(name),
+    );
+    names.forEach((name, index) => {
+      const [wanted] = offers[index];
+      if (name === wanted) return;
+      const cause = faultOfName(wanted) ? 'cannot be used' : 'is not unique';
+      this.log.warn({ source: name }, `The name "${wanted}" ${cause}: serving it as "${name}"`);
+    });
+    return names;
+  }
+}
