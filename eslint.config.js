@@ -23,6 +23,8 @@ export default defineConfig(
   },
   {
     files: ['server/**'],
+    // The viewer runs in a browser, on no thread of ours.
+    ignores: ['server/viewer/**'],
     rules: forbidImports(
       '(^|/)workers/(?!protocol\\.js$|common/)',
       'The request thread knows the workers through workers/protocol.ts and workers/common/ alone.',

@@ -1,4 +1,5 @@
 import type { Request, Response } from 'express';
+import type { PackedJson } from '../../workers/common/query.js';
 import type { Config } from '../config/schema.js';
 
 /** Unless a route says otherwise, an answer may be stored, but not used again without asking. */
@@ -21,4 +22,17 @@ export function sendJson(res: Response, value: unknown, type = 'application/json
   res.setHeader('Content-Type', type);
   res.setHeader('Content-Length', body.length);
   res.end(body);
+}
+
+/** For a body that is already hashed and compressed. */
+export function sendPacked(
+  res: Response,
+  { body, encoding, hash }: PackedJson,
+  type: string,
+): void {
+  res.setHeader('ETag', `W/"${hash}"`);
+  if (isFresh(res.req, hash)) return void res.status(304).end();
+  if (encoding !== 'identity') res.setHeader('Content-Encoding', encoding);
+  res.setHeader('Content-Length', body.length);
+  res.type(type).end(body);
 }

@@ -6,10 +6,13 @@ import { catalogRoute } from './catalog-route.js';
 import { applyCors } from './cors.js';
 import { healthRoutes } from './health-routes.js';
 import { answerErrors } from './problems.js';
+import { queryRoutes } from './query-routes.js';
 import { cacheControl } from './respond.js';
+import { styleRoute } from './style-route.js';
 import { tileRoute } from './tile-route.js';
 import { tileJsonRoute } from './tilejson-route.js';
 import { checkReadToken } from './tokens.js';
+import { viewerRoutes } from './viewer-routes.js';
 
 export function addRoutes(router: Router, context: Context, access: Access): void {
   const { config } = context;
@@ -26,6 +29,7 @@ export function addRoutes(router: Router, context: Context, access: Access): voi
 
   // These need no token.
   healthRoutes(router, context);
+  viewerRoutes(router);
 
   router.use((req, _res, next) => {
     checkReadToken(req, config);
@@ -33,6 +37,8 @@ export function addRoutes(router: Router, context: Context, access: Access): voi
   });
 
   catalogRoute(router, context);
+  queryRoutes(router, context);
+  styleRoute(router, context);
   // Last, as it takes any first segment for a source's name.
   tileJsonRoute(router, context);
 

@@ -4,6 +4,7 @@ import type { TileAddress } from '../../workers/common/mercator.js';
 import { MVT_TYPE } from '../../workers/common/tile.js';
 import type { SourceDescription, TileRequest } from '../sources/source.js';
 import { acceptedEncodings } from './request.js';
+import { selectionOf } from './selection.js';
 
 const MAX_ZOOM = 30;
 const NUMBER = /^\d+$/;
@@ -48,6 +49,7 @@ export function tileRequestOf(
     throw new UserError(`the source's tiles are ${contentType}, not .${ending}`, 'not-found');
   }
   const request: TileRequest = { z, x, y, encodings: acceptedEncodings(req) };
+  if (query) Object.assign(request, selectionOf(query, description));
   if (description.takesParameters) {
     request.parameters = Object.fromEntries(passedOn(query, description));
   }

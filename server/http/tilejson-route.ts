@@ -6,6 +6,7 @@ import type { Context } from '../context.js';
 import type { LayerDescription } from '../sources/source.js';
 import { queryOf, readySource, type ReadySource } from './request.js';
 import { sendJson } from './respond.js';
+import { selectionOf } from './selection.js';
 import { passedOn } from './tile-request.js';
 import { sourceUrl } from './urls.js';
 
@@ -22,9 +23,15 @@ export function tileJsonOf(
   { source, description }: ReadySource,
 ): Record<string, unknown> {
   const { minzoom, maxzoom, bounds, attribution, contentType, contentHash, layers } = description;
-  const parameters = new URLSearchParams(passedOn(queryOf(req), description));
+  const query = queryOf(req);
+  const { fields } = selectionOf(query, description);
+  const parameters = new URLSearchParams(passedOn(query, description));
   if (contentHash !== undefined) parameters.set('v', contentHash);
-  const vectorLayers = layers.map((layer) => ({ ...vectorLayerOf(layer), minzoom, maxzoom }));
+  const vectorLayers = layers.map((layer) => ({
+    ...vectorLayerOf(layer, fields),
+    minzoom,
+    maxzoom,
+  }));
   return {
     tilejson: '3.0.0',
     name: source.name,
@@ -40,9 +47,19 @@ export function tileJsonOf(
   };
 }
 
-function vectorLayerOf({ name, fields, tileFields }: LayerDescription): Record<string, unknown> {
-  const inTiles = fields.filter((field) => tileFields?.includes(field.name) ?? true);
-  return { id: name, fields: Object.fromEntries(inTiles.map(({ name, type }) => [name, type])) };
+/** `other_fields` are published, but not in these tiles. */
+function vectorLayerOf(
+  layer: LayerDescription,
+  chosen = layer.tileFields,
+): Record<string, unknown> {
+  const inTiles = chosen && new Set([...chosen, ...(layer.idFields ?? [])]);
+  const entries = layer.fields.map(({ name, type }) => [name, type] as const);
+  const others = entries.filter(([name]) => inTiles?.has(name) === false);
+  return {
+    id: layer.name,
+    fields: Object.fromEntries(entries.filter(([name]) => inTiles?.has(name) ?? true)),
+    ...(others.length > 0 && { other_fields: Object.fromEntries(others) }),
+  };
 }
 
 /** The middle, at a zoom where the whole is about one tile wide. */

@@ -6,17 +6,21 @@ import type { SourceSettings } from '../config/source-schema.js';
 import type { Context } from '../context.js';
 import type { Job } from '../pools/job.js';
 import { BaseSource } from './base-source.js';
+import { LayerQueries } from './layer-queries.js';
+import type { Queries } from './queries.js';
 import { describeSettings, tileSettings } from './settings.js';
 import type { SourceDescription, TileRequest } from './source.js';
 
 export interface LayerData extends Pick<Layer, 'snapshots' | 'version'> {
-  summary: Pick<SnapshotSummary, 'bounds' | 'kinds' | 'fields'>;
+  summary: Pick<SnapshotSummary, 'bounds' | 'kinds' | 'fields' | 'idFields'>;
   /** What differs from a file's description, such as `bounds` and `selection` for a live layer. */
   description?: Partial<SourceDescription>;
 }
 
 /** Serves tiles from snapshots in memory: those of a file, a live layer or a mirrored table. */
 export class LayerSource extends BaseSource {
+  readonly queries: Queries = new LayerQueries(this, this.context.pools);
+  summary: LayerData['summary'] = { bounds: null, kinds: [], fields: [], idFields: [] };
   private current: Layer | undefined;
 
   constructor(
@@ -47,7 +51,7 @@ export class LayerSource extends BaseSource {
     if (this.isClosed) return;
     const { settings } = this;
     const name = settings.layer ?? this.name;
-    const { fields, kinds } = summary;
+    const { fields, idFields, kinds } = (this.summary = summary);
     this.current = {
       name,
       settings: tileSettings(settings, this.context.config),
@@ -58,7 +62,7 @@ export class LayerSource extends BaseSource {
       contentType: MVT_TYPE,
       ...describeSettings(settings),
       bounds: summary.bounds ? withArea(summary.bounds) : WORLD_BOUNDS,
-      layers: [{ name, fields, kinds, tileFields: settings.tile_fields }],
+      layers: [{ name, fields, idFields, kinds, tileFields: settings.tile_fields }],
       selection: 'known-fields',
       ...description,
     });

@@ -11,6 +11,8 @@ export interface LayerDescription {
   fields: Field[];
   /** The fields that tiles carry unless a request names others; all of them if absent. */
   tileFields?: readonly string[];
+  /** The fields that hold ids, which tiles carry whatever is asked for. */
+  idFields?: readonly string[];
   /** Empty if unknown. */
   kinds: GeometryKind[];
 }

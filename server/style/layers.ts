@@ -24,6 +24,8 @@ export interface Look {
   featureCount?: number;
 }
 
+export const RASTER_TILE_SIZE = 256;
+
 const MANY_FEATURES = 5000;
 const HOVERED: Expression = ['boolean', ['feature-state', 'hover'], false];
 

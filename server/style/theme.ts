@@ -35,3 +35,7 @@ export const THEMES: Record<ThemeName, Theme> = {
     other: '#5f6873',
   },
 };
+
+export function paletteColour({ palette }: Theme, index: number): string {
+  return palette[index % palette.length];
+}

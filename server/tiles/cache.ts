@@ -1,4 +1,6 @@
+import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
+import type { Filter } from '../../workers/common/filter/tree.js';
 import type { Tile } from '../../workers/common/tile.js';
 import { Job } from '../pools/job.js';
 import type { Moment, Source, TileRequest } from '../sources/source.js';
@@ -98,7 +100,16 @@ export class TileCache {
     const { z, x, y, encodings, filter, fields, parameters } = request;
     const key = `${number}/${z}/${x}/${y}/${encodings.join()}`;
     return filter || fields || parameters
-      ? key + JSON.stringify([filter, fields, parameters])
+      ? key + JSON.stringify([filter && digestOf(filter), fields, parameters])
       : key;
   }
+}
+
+const digests = new WeakMap<Filter, string>();
+
+/** Requests with the same text share a tree, so a long filter makes no key long or slow. */
+function digestOf(filter: Filter): string {
+  let digest = digests.get(filter);
+  if (!digest) digests.set(filter, (digest = hash('sha256', JSON.stringify(filter), 'base64url')));
+  return digest;
 }

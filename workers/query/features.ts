@@ -2,11 +2,12 @@ import type { Feature } from 'geojson';
 import type { FeatureId, Layer } from '../common/layer.js';
 import type { FeatureForm, FeatureQuery, IdPage, PackedJson } from '../common/query.js';
 import type { Encoding } from '../common/tile.js';
+import { isCurrent } from '../cut/request.js';
 import { geometryOf } from '../snapshot/geometry.js';
 import { openSnapshot, type SnapshotView } from '../snapshot/view.js';
 import type { TaskContext } from '../threads/runner.js';
 import { packFeature, packFeatures } from './answers.js';
-import { countOf, isRetired, type Matches, select } from './select.js';
+import { countOf, type Matches, select } from './select.js';
 
 interface LayerQuery {
   layer: Layer;
@@ -42,7 +43,7 @@ export function findFeature(
     for (const snapshot of layer.snapshots) {
       const view = openSnapshot(snapshot);
       const feature = findByPublicId(view, meaning);
-      if (feature < 0 || isRetired(layer, snapshot, feature)) continue;
+      if (feature < 0 || isCurrent(snapshot, layer.version)?.(feature) === false) continue;
       return packFeature({ feature: toFeature(view, feature), form, encoding }, context);
     }
   }
