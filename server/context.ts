@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Progress } from '../workers/common/progress.js';
 import type { Config } from './config/schema.js';
+import type { Metrics } from './metrics/index.js';
 import type { Pools } from './pools/index.js';
 import type { Catalog } from './sources/catalog.js';
 import type { TileCache } from './tiles/cache.js';
@@ -12,6 +13,7 @@ export interface Context {
   pools: Pools;
   catalog: Catalog;
   tiles: TileCache;
+  metrics: Metrics;
   /** The loads under way, with their sources' names, for a progress bar. */
   loads: Map<Progress, string>;
   /** Whether everything named at start is loaded. */

@@ -4,6 +4,7 @@ import { UserError } from '../workers/common/errors.js';
 import type { Config } from './config/schema.js';
 import { defaultSettings, type SourceSpec } from './config/source-schema.js';
 import type { Context } from './context.js';
+import { Metrics } from './metrics/index.js';
 import { createPools } from './pools/index.js';
 import { Catalog } from './sources/catalog.js';
 import { SOURCE_KINDS, type Provider } from './sources/kinds.js';
@@ -20,17 +21,20 @@ export class Engine {
 
   constructor(config: Config, log: Logger, { follow = true } = {}) {
     setMaxListeners(0, this.shutdown.signal);
+    const pools = createPools({
+      workers: config.workers,
+      maxQueue: config.max_queue,
+      maxWaitMs: config.max_wait,
+      deadlineMs: config.cut_timeout,
+    });
+    const tiles = new TileCache(config.cache_size);
     this.context = {
       config,
       log,
-      pools: createPools({
-        workers: config.workers,
-        maxQueue: config.max_queue,
-        maxWaitMs: config.max_wait,
-        deadlineMs: config.cut_timeout,
-      }),
+      pools,
       catalog: new Catalog(new Set(Object.keys(config.sources)), log),
-      tiles: new TileCache(config.cache_size),
+      tiles,
+      metrics: new Metrics(pools, tiles, this.shutdown.signal),
       loads: new Map(),
       loaded: false,
       closing: this.shutdown.signal,

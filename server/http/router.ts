@@ -5,6 +5,7 @@ import type { Access } from './access.js';
 import { catalogRoute } from './catalog-route.js';
 import { applyCors } from './cors.js';
 import { healthRoutes } from './health-routes.js';
+import { metricsRoute } from './metrics-route.js';
 import { answerErrors } from './problems.js';
 import { queryRoutes } from './query-routes.js';
 import { cacheControl } from './respond.js';
@@ -22,6 +23,7 @@ export function addRoutes(router: Router, context: Context, access: Access): voi
 
   router.use((req, res, next) => {
     if (!access.isOurs(req)) return next('router');
+    context.metrics.requests.observe(res);
     access.checkHost(req);
     res.set({ 'Cache-Control': cacheControl(config), 'X-Content-Type-Options': 'nosniff' });
     return cors(req, res, next);
@@ -36,6 +38,7 @@ export function addRoutes(router: Router, context: Context, access: Access): voi
     next();
   });
 
+  metricsRoute(router, context);
   catalogRoute(router, context);
   queryRoutes(router, context);
   styleRoute(router, context);

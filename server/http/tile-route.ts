@@ -17,11 +17,13 @@ const TILE_PATH = /^\/(?!_\/)([^/]+)\/([^/]+)\/([^/]+)\/([^/]+)$/;
 
 export function tileRoute(router: Router, context: Context, access: Access): void {
   const { catalog, config, tiles } = context;
+  const { requests } = context.metrics;
   const immutable = cacheControl(config, 'public, max-age=31536000, immutable');
   const revalidate = cacheControl(config);
 
   router.get(TILE_PATH, (req, res, next) => {
     if (!access.isOurs(req)) return next('router');
+    requests.observe(res, 'tile');
     access.checkHost(req);
     checkReadToken(req, config);
     const { 0: name, 1: z, 2: x, 3: y } = req.params;
@@ -84,7 +86,10 @@ export function tileRoute(router: Router, context: Context, access: Access): voi
     // An app that we are mounted in may have set its own.
     if (res.hasHeader('vary')) res.vary(vary);
     else headers.push('Vary', vary);
-    if (thinned) headers.push('Tilewright-Thinned', 'true');
+    if (thinned) {
+      headers.push('Tilewright-Thinned', 'true');
+      requests.thinnedTiles++;
+    }
     if (job) {
       const timing = `queue;dur=${job.waitedMs.toFixed(2)}, cut;dur=${workMs.toFixed(2)}`;
       headers.push('Server-Timing', timing);

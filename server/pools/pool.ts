@@ -3,6 +3,7 @@ import type { InputOf, ResultOf, TaskTable } from '../../workers/protocol.js';
 import { Call, type Pool, type RunOptions } from './call.js';
 import { closedError, deadlineError, explainDeath } from './failures.js';
 import { Job } from './job.js';
+import type { PoolMeter } from './meter.js';
 import { FairQueue, NO_QUEUE_LIMITS, type QueueLimits } from './queue.js';
 import { MAX_BATCH_SIZE, MAX_BATCHES, Thread, type ThreadOptions } from './thread.js';
 
@@ -21,12 +22,12 @@ export interface PoolOptions extends ThreadOptions {
 }
 
 /** A fair queue before a fixed number of threads, which start when they are first needed. */
-export class ThreadPool<Tasks extends TaskTable> implements Pool<Tasks> {
+export class ThreadPool<Tasks extends TaskTable> implements Pool<Tasks>, PoolMeter {
   readonly queue: FairQueue<Call>;
   readonly threads: Thread[] = [];
   /** Threads that crashed, ran out of memory or were stopped at a deadline. */
   deaths = 0;
-  onTimed: ((waitedMs: number, workMs: number) => void) | undefined;
+  onTimed: PoolMeter['onTimed'];
   /** What a call of each lane has lately cost. */
   private readonly costs = new Map<string, number>();
   private dispatchDue = false;
@@ -35,6 +36,14 @@ export class ThreadPool<Tasks extends TaskTable> implements Pool<Tasks> {
 
   constructor(private readonly options: PoolOptions) {
     this.queue = new FairQueue(options.limits ?? NO_QUEUE_LIMITS);
+  }
+
+  get workers(): number {
+    return this.threads.length;
+  }
+
+  get busy(): number {
+    return this.threads.filter((thread) => thread.batches.length > 0).length;
   }
 
   run<Name extends keyof Tasks & string>(
