@@ -11,8 +11,8 @@ export const NO_TILE = new Uint8Array();
 export interface Cutter {
   /** An uncompressed tile that the caller may keep. */
   cut(address: TileAddress): Uint8Array | Promise<Uint8Array>;
-  /** Forgets the tiles made so far, if the cutter keeps them. */
-  forget?(): void;
+  /** A twin to warm up on, if this cutter keeps the tiles that it makes on the way to others. */
+  twin?(): Cutter;
   close?(): Promise<void>;
 }
 

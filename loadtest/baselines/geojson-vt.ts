@@ -6,11 +6,11 @@ import type { DataSet } from '../data-sets/index.js';
 import { buffer, extent, NO_TILE, tolerance, type Cutter } from './cutter.js';
 
 /** One index of the whole set, as geojson-vt is meant to be used, and vt-pbf. */
-export default function open({ name, zooms }: DataSet, features: Feature[]): Cutter {
-  let index = indexFeatures(features, zooms[1]);
+export default function open(set: DataSet, features: Feature[]): Cutter {
+  const index = indexFeatures(features, set.zooms[1]);
   return {
-    cut: (address) => encodeTile(index, name, address),
-    forget: () => (index = indexFeatures(features, zooms[1])),
+    cut: (address) => encodeTile(index, set.name, address),
+    twin: () => open(set, features),
   };
 }
 

@@ -16,10 +16,8 @@ export type PackedTile = ReturnType<typeof pack>;
 const { baseline, setName }: { baseline: string; setName: DataSetName } = workerData;
 const { default: open }: { default: OpenCutter } = await import(`./${baseline}.js`);
 const set = DATA_SETS[setName];
-const features = await featuresOf(set);
-const cutter = await open(set, features);
-// Warming up must not leave measured tiles behind in a cutter that keeps them.
-const warmUpCutter = cutter.forget ? await open(set, features) : cutter;
+const cutter = await open(set, await featuresOf(set));
+const warmUpCutter = cutter.twin?.() ?? cutter;
 parentPort?.postMessage('ready');
 
 /** Hashes and compresses with the product's own function, so that part of the work is equal. */

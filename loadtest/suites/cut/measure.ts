@@ -38,9 +38,10 @@ export interface Measurement {
 export default async function measure(trial: Trial): Promise<Measurement> {
   const { contender, set, measured, warmUp, limitMs } = trial;
   const cutter = await open(contender, set);
-  await cutRepeatedly(cutter, warmUp, WARM_UP_MS);
-  cutter.forget?.();
-  await collectGarbage();
+  const warmUpCutter = cutter.twin?.() ?? cutter;
+  // Before the warm-up and not after, since a full collection can discard compiled code.
+  gc?.();
+  await cutRepeatedly(warmUpCutter, warmUp, WARM_UP_MS);
 
   const cpuBefore = process.cpuUsage();
   const { tiles, timesMs } = await cutOnce(cutter, measured, limitMs);
@@ -58,13 +59,6 @@ export default async function measure(trial: Trial): Promise<Measurement> {
 async function open(contender: Contender, set: DataSet): Promise<Cutter> {
   const { default: openCutter } = await CONTENDERS[contender]();
   return openCutter(set, await featuresOf(set));
-}
-
-/** Sweeping goes on in the background after a collection, and must not fall into the timing. */
-async function collectGarbage(): Promise<void> {
-  gc?.();
-  gc?.();
-  await new Promise((resolve) => setTimeout(resolve, 200));
 }
 
 async function cutOnce(
