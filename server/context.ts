@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Progress } from '../workers/common/progress.js';
 import type { Config } from './config/schema.js';
+import type { LiveLayers } from './live/provider.js';
 import type { Metrics } from './metrics/index.js';
 import type { Pools } from './pools/index.js';
 import type { Catalog } from './sources/catalog.js';
@@ -13,6 +14,8 @@ export interface Context {
   pools: Pools;
   catalog: Catalog;
   tiles: TileCache;
+  /** Takes writes, once the store is open. */
+  live?: LiveLayers;
   metrics: Metrics;
   /** The loads under way, with their sources' names, for a progress bar. */
   loads: Map<Progress, string>;

@@ -47,6 +47,10 @@ export const configSchema = z.strictObject({
     flag: 'place',
     description: 'The folder, or the postgresql:// URL, where live layers are kept.',
   }),
+  max_body_size: size
+    .refine((bytes) => bytes > 0 && bytes <= 2 ** 28, 'expected a size from 1 byte to 256MB')
+    .prefault('64MB')
+    .meta({ flag: 'size', description: 'The largest body of a write, once unpacked.' }),
   public_url: publicUrl
     .optional()
     .meta({ flag: 'url', description: 'The address that clients see, path prefix included.' }),

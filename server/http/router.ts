@@ -4,6 +4,7 @@ import type { Context } from '../context.js';
 import type { Access } from './access.js';
 import { catalogRoute } from './catalog-route.js';
 import { applyCors } from './cors.js';
+import { eventsRoute } from './events-route.js';
 import { healthRoutes } from './health-routes.js';
 import { metricsRoute } from './metrics-route.js';
 import { answerErrors } from './problems.js';
@@ -14,6 +15,7 @@ import { tileRoute } from './tile-route.js';
 import { tileJsonRoute } from './tilejson-route.js';
 import { checkReadToken } from './tokens.js';
 import { viewerRoutes } from './viewer-routes.js';
+import { writeRoutes } from './write-routes.js';
 
 export function addRoutes(router: Router, context: Context, access: Access): void {
   const { config } = context;
@@ -33,12 +35,16 @@ export function addRoutes(router: Router, context: Context, access: Access): voi
   healthRoutes(router, context);
   viewerRoutes(router);
 
+  // These check the write token.
+  writeRoutes(router, context);
+
   router.use((req, _res, next) => {
     checkReadToken(req, config);
     next();
   });
 
   metricsRoute(router, context);
+  eventsRoute(router, context);
   catalogRoute(router, context);
   queryRoutes(router, context);
   styleRoute(router, context);

@@ -39,6 +39,7 @@ export function viewerRoutes(router: Router): void {
     return sendAsset(req, res, 'index.html');
   });
   router.get('/_/viewer/:file', (req, res) => sendAsset(req, res, req.params.file));
+  router.get('/_/live.js', (req, res) => sendAsset(req, res, 'live.js'));
 }
 
 async function sendAsset(req: Request, res: Response, name: string): Promise<void> {

@@ -1,3 +1,4 @@
+import { access } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { Changes, Lines, Outcome, WriteGroup } from '../../workers/common/live/write.js';
 import type { Pools } from '../pools/index.js';
@@ -38,6 +39,9 @@ export class SqliteStore implements LiveStore {
 
   async open(onChange: (layer: string) => void): Promise<void> {
     this.onChange = onChange;
+    // Most servers have no state, and need not start a thread to learn it.
+    const missing = await access(this.folder).catch((error: NodeJS.ErrnoException) => error.code);
+    if (missing === 'ENOENT') return;
     const layers = await this.disk.run('openState', { folder: this.folder, create: false });
     this.claimed = layers !== undefined;
   }
@@ -77,7 +81,8 @@ export class SqliteStore implements LiveStore {
     }
     const changes = await this.disk.run('readStoredLayer', { folder: this.folder, layer });
     const { version, exists } = changes;
-    if (!this.histories.has(layer)) this.histories.set(layer, { version, exists, steps: [] });
+    if (version > 0 && !this.histories.has(layer))
+      this.histories.set(layer, { version, exists, steps: [] });
     return version === since ? { version, exists, whole: false, chunks: [] } : changes;
   }
 

@@ -19,6 +19,7 @@ export interface SourceKind {
 
 /** Opened in this order, so the earlier kind keeps a name that two of them discover. */
 export const SOURCE_KINDS: SourceKind[] = [
+  { takes: ({ live }) => live, always: () => true, load: () => import('../live/provider.js') },
   {
     takes: ({ input }) => input !== undefined && /^https?:\/\/|^(?![\w+.-]+:\/\/)/i.test(input),
     load: () => import('./files/provider.js'),

@@ -11,7 +11,7 @@ import type { Queries } from './queries.js';
 import { describeSettings, tileSettings } from './settings.js';
 import type { SourceDescription, TileRequest } from './source.js';
 
-export interface LayerData extends Pick<Layer, 'snapshots' | 'version'> {
+export interface LayerData extends Pick<Layer, 'snapshots' | 'version' | 'isNumbered'> {
   summary: Pick<SnapshotSummary, 'bounds' | 'kinds' | 'fields' | 'idFields'>;
   /** What differs from a file's description, such as `bounds` and `selection` for a live layer. */
   description?: Partial<SourceDescription>;
@@ -47,7 +47,7 @@ export class LayerSource extends BaseSource {
    * Serves new data and leaves cached tiles alone: for a merge, or for a subclass that answers
    * `changedSince` and announces by itself.
    */
-  protected swap({ snapshots, version, summary, description }: LayerData): void {
+  protected swap({ snapshots, version, isNumbered, summary, description }: LayerData): void {
     if (this.isClosed) return;
     const { settings } = this;
     const name = settings.layer ?? this.name;
@@ -57,6 +57,7 @@ export class LayerSource extends BaseSource {
       settings: tileSettings(settings, this.context.config),
       snapshots,
       version,
+      isNumbered,
     };
     this.setReady({
       contentType: MVT_TYPE,

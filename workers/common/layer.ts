@@ -81,4 +81,6 @@ export interface Layer {
   snapshots: LayerSnapshot[];
   /** Features retired at this version or earlier are gone. A file stays at 0. */
   version: number;
+  /** Whether serial numbers stand in for ids. By default they do if no snapshot has whole ids. */
+  isNumbered?: boolean;
 }

@@ -69,7 +69,7 @@ export class CutRequest {
     const tests = views.map((view, i) =>
       both(isCurrent(layer.snapshots[i], layer.version), filter && matchSnapshot(filter, view)),
     );
-    this.isNumbered = !views.some((view) => view.hasWholeIds);
+    this.isNumbered = layer.isNumbered ?? !views.some((view) => view.hasWholeIds);
     this.addScans(views, tests, buffer / extent);
   }
 

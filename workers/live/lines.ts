@@ -59,3 +59,37 @@ export function shared(lines: Lines): Lines {
   copy.set(lines);
   return copy;
 }
+
+const [TAB, NEWLINE, ZERO] = Buffer.from('\t\n0');
+
+/**
+ * Stored lines by version, then by serial. That order does not depend on how writes were grouped or
+ * merged, so every replica and every restart cuts the same bytes. Only numbers are held meanwhile.
+ */
+export function* readStoredInOrder(chunks: readonly Lines[]): Generator<StoredLine> {
+  const buffers = chunks.map(({ buffer, byteOffset, length }) =>
+    Buffer.from(buffer, byteOffset, length),
+  );
+  const [places, serials, versions]: number[][] = [[], [], []];
+  buffers.forEach((bytes, chunk) => {
+    for (let at = 0; at < bytes.length; at = bytes.indexOf(NEWLINE, at) + 1 || Infinity) {
+      places.push(chunk * 2 ** 32 + at);
+      while (bytes[at] > TAB) at++;
+      let [serial, version] = [0, 0];
+      while (bytes[++at] > TAB) serial = serial * 10 + bytes[at] - ZERO;
+      while (bytes[++at] > TAB) version = version * 10 + bytes[at] - ZERO;
+      serials.push(serial);
+      versions.push(version);
+    }
+  });
+  const order = places.map((_, line) => line);
+  order.sort((a, b) => versions[a] - versions[b] || serials[a] - serials[b]);
+  for (const line of order) {
+    const bytes = buffers[Math.floor(places[line] / 2 ** 32)];
+    const start = places[line] % 2 ** 32;
+    const text = bytes.toString('utf8', start, bytes.indexOf(NEWLINE, start));
+    const key = text.slice(0, text.indexOf('\t'));
+    const feature = text.slice(text.indexOf('\t', text.indexOf('\t', key.length + 1) + 1) + 1);
+    yield { key, serial: serials[line], version: versions[line], feature };
+  }
+}

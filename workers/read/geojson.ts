@@ -1,7 +1,7 @@
 import { UserError } from '../common/errors.js';
 import type { DataFile } from './file.js';
 import { GeoJsonStream } from './json/stream.js';
-import type { Batch, LayerReader, ReadOptions } from './reader.js';
+import { located, type Batch, type LayerReader, type ReadOptions } from './reader.js';
 import { scanLayer } from './scan.js';
 import { decodeText, type Chunks } from './text.js';
 
@@ -9,6 +9,7 @@ class GeoJsonLayer implements LayerReader {
   crs: string | undefined;
   crsMayFollow = true;
   hasCollection = false;
+  stream: GeoJsonStream | undefined;
 
   constructor(
     private readonly chunks: () => Chunks,
@@ -16,7 +17,7 @@ class GeoJsonLayer implements LayerReader {
   ) {}
 
   async *batches(): AsyncGenerator<Batch> {
-    const stream = new GeoJsonStream(decodeText(this.chunks(), this.encoding));
+    const stream = (this.stream = new GeoJsonStream(decodeText(this.chunks(), this.encoding)));
     let isEmpty = true;
     for await (const batch of stream.batches()) {
       isEmpty = false;
@@ -37,6 +38,9 @@ export function openLayer(file: DataFile, { encoding }: ReadOptions): LayerReade
 export interface GeoJsonBody extends Batch {
   /** Whether the features came in a FeatureCollection or an array. */
   hasCollection: boolean;
+  /** The CRS that the collection declared. */
+  crs: string | undefined;
+  texts(): string[];
 }
 
 /** Reads UTF-8 GeoJSON that is in memory, in any form that a file may have, into degrees. */
@@ -45,10 +49,15 @@ export async function parseGeoJson(bytes: Uint8Array): Promise<GeoJsonBody> {
   const { batches } = await scanLayer(layer, {}, () => {
     const batches: Batch[] = [];
     return { batches, take: (batch: Batch) => void batches.push(batch) };
+  }).catch((error: unknown) => {
+    const feature = layer.stream?.faultyFeature;
+    throw feature ? located(error, `feature ${feature}`) : error;
   });
   return {
     features: batches.flatMap((batch) => batch.features),
     hasCollection: layer.hasCollection,
+    crs: layer.crs,
+    texts: () => batches.flatMap((batch) => batch.texts!()),
     placeOf(index) {
       for (const batch of batches) {
         if (index < batch.features.length) return batch.placeOf(index);

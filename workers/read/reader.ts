@@ -33,6 +33,8 @@ export interface Batch {
   features: RawFeature[];
   /** Where a feature stands in its file, such as "line 12". It may be slow. */
   placeOf(index: number): string;
+  /** Each feature as it was written, if that was as GeoJSON. */
+  texts?(): string[];
 }
 
 /** One layer of a file, in any format. */

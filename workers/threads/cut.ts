@@ -11,6 +11,8 @@ export const tasks = {
   packFeatures: lazy(() => import('../query/answers.js'), 'packFeatures'),
   packFeature: lazy(() => import('../query/answers.js'), 'packFeature'),
   packJson: lazy(() => import('../query/answers.js'), 'packJson'),
+  packStoredFeature: lazy(() => import('../live/answers.js'), 'packStoredFeature'),
+  packStoredPage: lazy(() => import('../live/answers.js'), 'packStoredPage'),
 } satisfies TaskTable;
 
 export default serveTasks(tasks);

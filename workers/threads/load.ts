@@ -4,6 +4,12 @@ import { lazy, serveTasks, type TaskTable } from './runner.js';
 export const tasks = {
   listLayers: lazy(() => import('../load/file.js'), 'listLayers'),
   loadFile: lazy(() => import('../load/file.js'), 'loadFile'),
+  parseWrite: lazy(() => import('../live/parse-write.js'), 'parseWrite'),
+  parseDeletion: lazy(() => import('../live/parse-write.js'), 'parseDeletion'),
+  buildLayer: lazy(() => import('../live/snapshots.js'), 'buildLayer'),
+  applyChanges: lazy(() => import('../live/snapshots.js'), 'applyChanges'),
+  mergeSnapshots: lazy(() => import('../live/snapshots.js'), 'mergeSnapshots'),
+  retiredDuringMerge: lazy(() => import('../live/snapshots.js'), 'retiredDuringMerge'),
 } satisfies TaskTable;
 
 export default serveTasks(tasks);

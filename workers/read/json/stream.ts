@@ -30,6 +30,9 @@ export class GeoJsonStream {
   crs: string | undefined;
   /** Whether a FeatureCollection or an array has been met. */
   hasCollection = false;
+  /** The number, from 1, of the feature that could not be read. */
+  faultyFeature: number | undefined;
+  private taken = 0;
   private readonly window: TextWindow;
 
   constructor(
@@ -140,6 +143,7 @@ export class GeoJsonStream {
     try {
       return this.take(text, [parseFeature(text)]);
     } catch (error) {
+      this.faultyFeature = this.taken + 1;
       throw this.faultIn(text, error);
     }
   }
@@ -149,12 +153,18 @@ export class GeoJsonStream {
     const start = this.window.at;
     const placeAt = this.window.placeFinder();
     this.window.at += text.length;
+    this.taken += features.length;
     return {
       features,
       placeOf(index) {
         let at = 0;
         for (let passed = 0; passed < index; passed++) at = text.indexOf('{', findEnd(text, at));
         return placeAt(start + at);
+      },
+      texts() {
+        if (features.length === 1) return [text];
+        let end = 0;
+        return features.map(() => text.slice(text.indexOf('{', end), (end = findEnd(text, end))));
       },
     };
   }

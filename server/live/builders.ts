@@ -1,0 +1,56 @@
+import type { InputOf, LoadTasks, ResultOf } from '../../workers/protocol.js';
+import { type Pools, Scheduler } from '../pools/index.js';
+import { Job } from '../pools/job.js';
+
+/** A task on fewer bytes takes some milliseconds at most. */
+const MAX_SMALL_BYTES = 2 ** 18;
+/** Background work on fewer bytes costs less than starting a thread of the load pool does. */
+const MAX_MEDIUM_BYTES = 2 ** 23;
+/** Freeing snapshots takes a collection on every thread, so it waits until this much is at stake. */
+const RELEASE_BYTES = 2 ** 25;
+
+type Task = keyof LoadTasks;
+
+/** Shares the threads between the work of all live layers, so that no small write waits for long. */
+export class Builders {
+  /** Leaves one thread of the write pool to small tasks. */
+  private readonly bulk = new Scheduler({
+    concurrency: 1,
+    maxLength: Infinity,
+    maxWaitMs: Infinity,
+  });
+  private droppedBytes = 0;
+
+  constructor(private readonly pools: Pools) {}
+
+  /** For work that a client waits for. Kinds of task take turns, so commits pass queued bodies. */
+  run<Name extends Task>(
+    task: Name,
+    input: InputOf<LoadTasks[Name]>,
+    bytes: number,
+    transfer?: ArrayBuffer[],
+  ): Promise<ResultOf<LoadTasks[Name]>> {
+    const start = (): Promise<ResultOf<LoadTasks[Name]>> =>
+      this.pools.write.run(task, input, new Job(task), transfer && { transfer });
+    return bytes <= MAX_SMALL_BYTES ? start() : this.bulk.run(new Job(task), start);
+  }
+
+  runInBackground<Name extends Task>(
+    task: Name,
+    input: InputOf<LoadTasks[Name]>,
+    bytes: number,
+  ): Promise<ResultOf<LoadTasks[Name]>> {
+    if (bytes > MAX_MEDIUM_BYTES) return this.pools.load.run(task, input);
+    return this.run(task, input, Infinity);
+  }
+
+  /** Takes note of buffers that are no longer used. */
+  drop(buffers: readonly ArrayBufferLike[]): void {
+    for (const buffer of buffers) {
+      if (buffer instanceof SharedArrayBuffer) this.droppedBytes += buffer.byteLength;
+    }
+    if (this.droppedBytes < RELEASE_BYTES) return;
+    this.droppedBytes = 0;
+    void this.pools.release();
+  }
+}
