@@ -21,7 +21,9 @@ export function tileRoute(router: Router, context: Context, access: Access): voi
   const immutable = cacheControl(config, 'public, max-age=31536000, immutable');
   const revalidate = cacheControl(config);
 
-  router.get(TILE_PATH, (req, res, next) => {
+  // With `get`, Express would answer OPTIONS for the like paths of an app that we are mounted in.
+  router.all(TILE_PATH, (req, res, next) => {
+    if (req.method !== 'GET' && req.method !== 'HEAD') return next();
     if (!access.isOurs(req)) return next('router');
     requests.observe(res, 'tile');
     access.checkHost(req);

@@ -2,13 +2,11 @@ import type { Context } from '../../context.js';
 import { warnOnce } from '../../log.js';
 import type { Followed } from './follow.js';
 import type { FileSpec } from './kinds.js';
+import type { Overlap } from './overlap.js';
 import { refresh } from './refresh.js';
 import { scanFile, scanFolder, type Scan } from './scan.js';
 import { ServedFile } from './served-file.js';
 import { isBeingWritten, isSame } from './stamp.js';
-
-/** The layers of a found file that a folder must not serve, or `all`. */
-export type Withholding = (path: string, folder: LocalInput) => ReadonlySet<string> | 'all';
 
 /** A file or a folder that was named, and the files that it holds. */
 export class LocalInput implements Followed {
@@ -16,18 +14,18 @@ export class LocalInput implements Followed {
   readonly files = new Map<string, ServedFile>();
   private readonly warn: (message: string) => void;
 
-  /** Only a folder has a `withholding`. */
+  /** Only a folder has an `overlap`. */
   constructor(
     private readonly spec: FileSpec,
     private readonly context: Context,
-    private readonly withholding?: Withholding,
+    private readonly overlap?: Overlap,
   ) {
     this.path = spec.input;
     this.warn = warnOnce(context.log);
   }
 
   get isFolder(): boolean {
-    return this.withholding !== undefined;
+    return this.overlap !== undefined;
   }
 
   scan(): Promise<Scan> {
@@ -55,7 +53,8 @@ export class LocalInput implements Followed {
         isUnsettled = true;
       } else if (stamp.length === 0) {
         this.lose(path, file!);
-      } else if ((file ??= this.adopt(path))) {
+      } else {
+        file ??= this.adopt(path);
         file.stamp = stamp;
         changed.push(file);
       }
@@ -63,10 +62,8 @@ export class LocalInput implements Followed {
     return { changed, isUnsettled };
   }
 
-  private adopt(path: string): ServedFile | undefined {
-    const withheld = this.withholding?.(path, this);
-    if (withheld === 'all') return undefined;
-    const finding = withheld && { folder: this.path, withheld };
+  private adopt(path: string): ServedFile {
+    const finding = this.overlap && { folder: this.path, overlap: this.overlap };
     const file = new ServedFile({ ...this.spec, input: path }, this.context, finding);
     this.files.set(path, file);
     return file;

@@ -3,6 +3,7 @@ import { messageOf, UserError } from '../../../workers/common/errors.js';
 import { displayName, fileNameOf, isUrl } from '../../../workers/common/formats.js';
 import type { Context } from '../../context.js';
 import { FALLBACK_KIND, kindOfFile, type FileSource, type FileSpec } from './kinds.js';
+import type { Overlap } from './overlap.js';
 import { isBeingWritten, stampOf, type Stamp } from './stamp.js';
 
 /** A layer of a file; undefined for its only one, whatever that is called today. */
@@ -14,8 +15,7 @@ class TornRead extends Error {}
 /** Where a file was found, if it was not named. */
 export interface Finding {
   folder: string;
-  /** Layers that the configuration serves under names and limits of its own. */
-  withheld: ReadonlySet<string>;
+  overlap: Overlap;
 }
 
 /** One file, and the sources that its layers are. */
@@ -40,20 +40,23 @@ export class ServedFile {
 
   /** The layers to serve now; undefined if there is nothing to do but keep the last good data. */
   async listTables(): Promise<Table[] | undefined> {
-    const { spec, sources } = this;
+    const { spec, sources, finding } = this;
     if (spec.table !== undefined) return [spec.table];
+    const withheld = finding ? await finding.overlap.withheld(spec.input, finding.folder) : [];
+    if (withheld === 'all') return [];
+    const whole = withheld.length === 0 ? [undefined] : [];
     try {
       const layers = await this.kind.listLayers(spec, this.context);
+      if (!layers) return whole;
       await this.confirm();
-      if (!layers) return [undefined];
-      // Loading a file that ought to have had a layer gives the reason why it has none.
-      if (layers.length === 0)
-        return sources.size > 0 ? [...sources.keys()] : this.finding ? [] : [undefined];
-      const tables = layers.filter((layer) => !this.finding?.withheld.has(layer));
-      return layers.length === 1 && !sources.has(layers[0]) ? tables.map(() => undefined) : tables;
+      // If the file ought to have a layer, loading it gives the reason why it has none.
+      if (layers.length === 0 && sources.size > 0) return [...sources.keys()];
+      if (layers.length === 0) return finding ? [] : whole;
+      if (layers.length === 1 && !sources.has(layers[0])) return whole;
+      return layers.filter((layer) => !withheld.includes(layer));
     } catch (error) {
       if (this.isAwaited) throw error;
-      if (sources.size === 0) return [undefined];
+      if (sources.size === 0) return whole;
       this.report(error, [...sources.values()]);
       return undefined;
     }
@@ -97,8 +100,9 @@ export class ServedFile {
           source.status.state === 'ready' ? this.confirm() : undefined,
         );
       } catch (error) {
-        if (this.isAwaited) throw error;
-        this.report(error, [source]);
+        if (!this.isAwaited) return this.report(error, [source]);
+        source.fail(this.forClients(error));
+        throw error;
       }
     });
     await Promise.all(loads);
