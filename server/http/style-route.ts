@@ -2,7 +2,7 @@ import type { Router } from 'express';
 import { UserError } from '../../workers/common/errors.js';
 import { MVT_TYPE } from '../../workers/common/tile.js';
 import type { Context } from '../context.js';
-import { LAYER_ORDER, RASTER_TILE_SIZE, rasterLayer, vectorLayers } from '../style/layers.js';
+import { RASTER_TILE_SIZE, rasterLayer, tierOf, TIERS, vectorLayers } from '../style/layers.js';
 import { paletteColour, THEMES } from '../style/theme.js';
 import { queryOf, readySource } from './request.js';
 import { sendJson } from './respond.js';
@@ -32,7 +32,7 @@ export function styleRoute(router: Router, context: Context): void {
           vectorLayers(name, layer.name, { theme, colour: paletteColour(theme, index) }),
         )
       : [rasterLayer(name)];
-    layers.sort((a, b) => LAYER_ORDER.indexOf(a.type) - LAYER_ORDER.indexOf(b.type));
+    layers.sort((a, b) => TIERS.indexOf(tierOf(a)) - TIERS.indexOf(tierOf(b)));
     const kind = isVector ? { type: 'vector' } : { type: 'raster', tileSize: RASTER_TILE_SIZE };
     sendJson(res, {
       version: 8,

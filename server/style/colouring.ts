@@ -14,11 +14,14 @@ export interface Colouring {
   colour: Expression;
   /** Puts the greater or the rarer on top. */
   sortKey: Expression;
+  /** What a point's radius is multiplied by. */
+  scale: Expression;
   legend: LegendEntry[];
 }
 
 /** Fifths, with the top tenth apart: most quantities on maps have a long upper tail. */
 const BREAK_DECILES = [2, 4, 6, 8, 9];
+const CLASS_SCALES = [0.8, 0.9, 1, 1.15, 1.35, 1.7];
 
 const numberFormat = new Intl.NumberFormat('en', { maximumSignificantDigits: 7 });
 
@@ -50,6 +53,7 @@ function byCategory(name: string, categories: Category[], { palette, other }: Th
   return {
     colour: choose((index) => palette[index], other),
     sortKey: choose((index) => index, -1),
+    scale: 1,
     legend: categories.map(({ value, count }, index) => ({
       colour: palette[index],
       label: value === '' ? '(empty)' : String(value),
@@ -60,22 +64,35 @@ function byCategory(name: string, categories: Category[], { palette, other }: Th
 
 function byQuantity(name: string, quantiles: number[], { ramp, other }: Theme): Colouring {
   const max = quantiles[quantiles.length - 1];
-  const starts = [...new Set([0, ...BREAK_DECILES].map((decile) => quantiles[decile]))];
+  const starts = [...new Set([quantiles[0], ...BREAK_DECILES.map((decile) => roundBreak(quantiles, decile))])];
   // Where nearly all values are the least, the deciles are too; the rest still deserve a colour.
   if (starts.length === 1) starts.push(starts[0] + (max - starts[0]) / 10);
-  const colours = starts.map(
-    (_, index) => ramp[Math.round((index * (ramp.length - 1)) / (starts.length - 1))],
-  );
-  const stops = starts.flatMap((start, index) => [start, colours[index]]).slice(1);
   const value: Expression = ['number', ['get', name], starts[0]];
+  const ofClass = <T>(outputs: readonly T[], index: number): T =>
+    outputs[Math.round((index * (outputs.length - 1)) / (starts.length - 1))];
+  const step = (outputs: readonly Expression[]): Expression => {
+    const stops = starts.flatMap((start, index) => [start, ofClass(outputs, index)]);
+    return ['step', value, ...stops.slice(1)];
+  };
   return {
-    colour: ['case', ['==', ['typeof', ['get', name]], 'number'], ['step', value, ...stops], other],
+    colour: ['case', ['==', ['typeof', ['get', name]], 'number'], step(ramp), other],
     sortKey: value,
+    scale: step(CLASS_SCALES),
     legend: starts.map((start, index) => ({
-      colour: colours[index],
+      colour: ofClass(ramp, index),
       label: [...new Set([start, starts[index + 1] ?? max])]
         .map((limit) => numberFormat.format(limit))
         .join(' – '),
     })),
   };
+}
+
+/** The roundest number that is less than halfway to the deciles on either side. */
+function roundBreak(quantiles: number[], decile: number): number {
+  const [below, exact, above] = quantiles.slice(decile - 1);
+  for (let digits = 1; digits < 16; digits++) {
+    const round = Number(exact.toPrecision(digits));
+    if (round > (below + exact) / 2 && round < (exact + above) / 2) return round;
+  }
+  return exact;
 }

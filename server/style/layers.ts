@@ -2,12 +2,13 @@ import type { Colouring, Expression } from './colouring.js';
 import type { Theme } from './theme.js';
 
 /** From the bottom up, so that no source's areas hide another's points. */
-export const LAYER_ORDER = ['raster', 'fill', 'line', 'circle'] as const;
+export const TIERS = ['raster', 'fill', 'line', 'circle'] as const;
+export type Tier = (typeof TIERS)[number];
 
 /** The part of the style specification that we write, which mapbox-gl 1 reads too. */
 export interface StyleLayer {
   id: string;
-  type: (typeof LAYER_ORDER)[number];
+  type: Tier;
   source: string;
   'source-layer'?: string;
   filter?: Expression;
@@ -29,6 +30,11 @@ export const RASTER_TILE_SIZE = 256;
 const MANY_FEATURES = 5000;
 const HOVERED: Expression = ['boolean', ['feature-state', 'hover'], false];
 
+/** An outline stays with its area, below every line. */
+export function tierOf({ id, type }: StyleLayer): Tier {
+  return id.endsWith('/outline') ? 'fill' : type;
+}
+
 export function rasterLayer(source: string): StyleLayer {
   return { id: `${source}/raster`, type: 'raster', source };
 }
@@ -45,19 +51,19 @@ export function vectorLayers(source: string, layer: string, look: Look): StyleLa
     'source-layer': layer,
     filter: ['match', ['geometry-type'], [geometry, `Multi${geometry}`], true, false],
   });
-  const pointRadii = isDense ? [0.9, 1.5, 3, 5.5] : [2.2, 3, 4.5, 6.5];
+  const pointRadii = isDense ? [0.9, 1.5, 3, 5.5] : [1.9, 3, 4.5, 6.5];
 
   return [
     {
       ...part('fill', 'fill', 'Polygon'),
-      paint: { 'fill-color': colour, 'fill-opacity': colouring ? 0.88 : 0.2 },
+      paint: { 'fill-color': colour, 'fill-opacity': colouring ? 0.88 : 0.14 },
     },
     {
       ...part('outline', 'line', 'Polygon'),
       layout: { 'line-join': 'round' },
       paint: {
         'line-color': ifHovered(theme.ink, colouring ? theme.land : colour),
-        'line-opacity': ifHovered(1, 0.7),
+        'line-opacity': ifHovered(1, 0.55),
         'line-width': byZoom([0.3, 0.45, 0.8, 1.2], (width) => ifHovered(2, width)),
       },
     },
@@ -66,7 +72,7 @@ export function vectorLayers(source: string, layer: string, look: Look): StyleLa
       layout: { 'line-join': 'round', 'line-cap': 'round' },
       paint: {
         'line-color': ifHovered(theme.ink, colour),
-        'line-width': byZoom([0.6, 0.8, 1, 2], (width) => ifHovered(width + 2, width)),
+        'line-width': byZoom(isDense ? [0.4, 0.5, 0.6, 1.5] : [0.7, 1.1, 1.5, 2.5], (width) => ifHovered(width + 2, width)),
       },
     },
     {
@@ -75,7 +81,7 @@ export function vectorLayers(source: string, layer: string, look: Look): StyleLa
       paint: {
         'circle-color': colour,
         'circle-opacity': 0.9,
-        'circle-radius': byZoom(pointRadii, pointRadius),
+        'circle-radius': byZoom(pointRadii, (radius) => pointRadius(['*', radius, colouring?.scale ?? 1])),
         'circle-stroke-color': ifHovered(theme.ink, theme.land),
         'circle-stroke-width': byZoom(isDense ? [0, 0, 0.6, 1] : [0.5, 0.7, 1, 1], (width) =>
           ifHovered(2, width),
@@ -96,7 +102,7 @@ function byZoom(sizes: number[], toOutput: (size: number) => Expression): Expres
 }
 
 /** A cluster grows with the logarithm of its count. */
-function pointRadius(radius: number): Expression {
+function pointRadius(radius: Expression): Expression {
   const count: Expression = ['max', 1, ['number', ['get', 'point_count'], 1]];
   return ['+', radius, ['*', 1.2, ['log2', count]]];
 }

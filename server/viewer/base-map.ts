@@ -7,7 +7,7 @@ import {
   ScaleControl,
   setWorkerUrl,
 } from 'maplibre-gl';
-import { LAYER_ORDER, type StyleLayer } from '../style/layers.js';
+import { type Tier, TIERS } from '../style/layers.js';
 import type { Theme } from '../style/theme.js';
 import { readSetting, writeSetting } from './address.js';
 import { BASE } from './api.js';
@@ -34,8 +34,8 @@ export async function createMap(container: HTMLElement, theme: Theme): Promise<M
     style: {
       version: 8,
       sources: { [WORLD]: { type: 'geojson', data: { type: 'FeatureCollection', features: [] } } },
-      layers: LAYER_ORDER.map((type) => ({
-        id: ceilingOf(type),
+      layers: TIERS.map((tier) => ({
+        id: ceilingOf(tier),
         type: 'background',
         layout: { visibility: 'none' },
       })),
@@ -66,9 +66,9 @@ function savePosition(map: MapLibreMap): void {
   writeSetting('map', position.map(Number).join('/'));
 }
 
-/** The invisible layer just above all layers of a type. */
-export function ceilingOf(type: StyleLayer['type']): string {
-  return `${WORLD}/above-${type}`;
+/** The invisible layer just above all layers of a tier. */
+export function ceilingOf(tier: Tier): string {
+  return `${WORLD}/above-${tier}`;
 }
 
 export function drawWorld(map: MapLibreMap, theme: Theme): void {

@@ -3,7 +3,7 @@ import { joinFields } from '../../workers/common/field-list.js';
 import type { Stats } from '../../workers/common/query.js';
 import { follow, type Following } from '../browser/live.js';
 import type { Colouring } from '../style/colouring.js';
-import { RASTER_TILE_SIZE, rasterLayer, type StyleLayer, vectorLayers } from '../style/layers.js';
+import { RASTER_TILE_SIZE, rasterLayer, type StyleLayer, tierOf, vectorLayers } from '../style/layers.js';
 import { paletteColour, type Theme } from '../style/theme.js';
 import { getJson, type Parameters, type TileJson, urlOf } from './api.js';
 import { ceilingOf } from './base-map.js';
@@ -88,7 +88,7 @@ export class MapSource {
       });
       this.added = { url, following };
     }
-    layers.forEach((layer) => map.addLayer(layer as LayerSpecification, ceilingOf(layer.type)));
+    layers.forEach((layer) => map.addLayer(layer as LayerSpecification, ceilingOf(tierOf(layer))));
     this.layerIds = layers.map(({ id }) => id);
   }
 

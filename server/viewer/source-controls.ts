@@ -77,7 +77,7 @@ export class SourceControls {
 
   zoomTo(bounds = this.bounds, animate = true): void {
     const { map, tileJson } = this.source;
-    const camera = map.cameraForBounds(bounds, { padding: 32, maxZoom: MAX_FITTING_ZOOM });
+    const camera = map.cameraForBounds(withoutPoles(bounds), { padding: 32, maxZoom: MAX_FITTING_ZOOM });
     const zoom = Math.max(camera?.zoom ?? 0, tileJson.minzoom);
     map.flyTo({ ...camera, zoom, duration: 900, animate });
   }
@@ -109,4 +109,10 @@ export class SourceControls {
       colour,
     });
   }
+}
+
+/** Mercator gives half of a world map to the poles, which is seldom where the data is. */
+function withoutPoles(bounds: Bounds): Bounds {
+  const [west, south, east, north] = bounds;
+  return south < -55 && north > 70 ? [west, -55, east, 70] : bounds;
 }

@@ -49,7 +49,7 @@ function frameOf(map: MapLibreMap, tile: OverscaledTileID, address: string): HTM
   return frame;
 }
 
-function rowOf(source: MapSource, { bytes, ms, thinned, error }: TileRecord): HTMLElement {
+function rowOf(source: MapSource, { bytes, ms, cutMs, thinned, error }: TileRecord): HTMLElement {
   const size = bytes < 1000 ? `${bytes} B` : `${(bytes / 1000).toFixed(1)} kB`;
   const outcome = error ? 'failed' : bytes === 0 ? 'empty' : size;
   return element(
@@ -57,6 +57,7 @@ function rowOf(source: MapSource, { bytes, ms, thinned, error }: TileRecord): HT
     {},
     swatch(source.colour),
     `${source.name} · ${outcome} · ${Math.round(ms)} ms`,
+    cutMs && element('span', { class: 'muted' }, ` (cut ${cutMs})`),
     thinned && element('em', {}, ' thinned'),
   );
 }

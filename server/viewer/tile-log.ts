@@ -7,6 +7,8 @@ export interface TileRecord {
   bytes: number;
   /** From asking to having it all. */
   ms: number;
+  /** The server's share of that; absent if the tile was cached. */
+  cutMs?: string;
   thinned: boolean;
   error?: string;
 }
@@ -42,6 +44,7 @@ async function fetchTile(url: string, signal: AbortSignal): Promise<ArrayBuffer>
     const data = await response.arrayBuffer();
     remember({
       bytes: Number(response.headers.get('Content-Length') ?? data.byteLength),
+      cutMs: /cut;dur=([\d.]+)/.exec(response.headers.get('Server-Timing') ?? '')?.[1],
       thinned: response.headers.has('Tilewright-Thinned'),
     });
     return data;
