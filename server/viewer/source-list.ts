@@ -74,15 +74,15 @@ export class SourceList {
     shown[0].zoomTo([west, south, Math.max(...side(2)), Math.max(...side(3))], false);
   }
 
-  /** An attribution is HTML by convention, and may come from a stranger's file: only its text shows. */
   private credit(): void {
-    const credits = this.shown.map(
-      ({ tileJson }) =>
-        new DOMParser().parseFromString(tileJson.attribution ?? '', 'text/html').body.textContent,
-    );
-    setText(
-      byId('credits'),
-      [...new Set([...credits, 'Natural Earth'])].filter(Boolean).join(' · '),
-    );
+    const credits = this.shown.map(({ tileJson }) => plainText(tileJson.attribution ?? ''));
+    const distinct = [...new Set([...credits, 'Natural Earth'])].filter(Boolean);
+    setText(byId('credits'), distinct.join(' · '));
   }
+}
+
+/** An attribution is HTML by convention, and may come from a stranger's file: only its text shows. */
+function plainText(html: string): string {
+  const withoutTags = html.replace(/<[a-z/][^<>]*>/gi, '').replaceAll('<', '&lt;');
+  return new DOMParser().parseFromString(withoutTags, 'text/html').body.textContent;
 }

@@ -13,6 +13,14 @@ const VIEWPORT = { width: 720, height: 480 };
 const MAP_CENTRE = [520, 240];
 const AT_SQUARES = `#map=${ZOOM}/0/0`;
 
+// The squares lie on the sea, and these are the theme's colours as they blend with it.
+const SEA = '#dde6ec';
+const FAINT_GREEN = '#c5dbdc';
+const BLUE = '#3f7db7';
+const ORANGE = '#e08342';
+
+const channelsOf = (colour: string) => [...Buffer.from(colour.slice(1), 'hex')];
+
 const points = (count: number, x: number, y: number) => ({
   type: 'FeatureCollection',
   features: Array.from({ length: count }, (_, index) => ({
@@ -62,9 +70,12 @@ describe.skipIf(!chromiumPath)('the viewer', () => {
   const reads = (locator: Locator, text: string | RegExp) =>
     eventually(async () => expect((await locator.allTextContents()).join('\n')).toMatch(text));
   const colourOf = (page: Page, place: Place) => colourAt(page, ...pixelOf(place, MAP_CENTRE));
-  /** The squares lie on the sea, whose colour shows where they are not drawn. */
-  const isBare = (page: Page, place: Place, bare: boolean) =>
-    eventually(async () => expect((await colourOf(page, place)) === '#dde6ec').toBe(bare));
+  const shows = (page: Page, place: Place, colour: string) =>
+    eventually(async () => {
+      const [seen, wanted] = [await colourOf(page, place), colour].map(channelsOf);
+      const difference = Math.max(...seen.map((channel, index) => Math.abs(channel - wanted[index])));
+      expect(difference, `${seen} against ${wanted}`).toBeLessThan(3);
+    });
 
   it('is served with a policy that allows no inline code and no other host', async () => {
     const policy = (await server.get('/')).headers.get('content-security-policy');
@@ -79,9 +90,10 @@ describe.skipIf(!chromiumPath)('the viewer', () => {
     await reads(page.locator('.tile p'), /crowd · [\d.]+ kB · \d+ ms.* thinned/);
     await reads(page.locator('#activity'), /Queue depth\d+Busy workers\d+ of [1-9]\d*Cache hits\d/);
 
-    await isBare(page, WEST, false);
+    await page.getByLabel('Tile borders').uncheck();
+    await shows(page, WEST, FAINT_GREEN);
     await page.getByLabel('Show squares').uncheck();
-    await isBare(page, WEST, true);
+    await shows(page, WEST, SEA);
 
     writeTo(join(folder, 'broken.geojson'), points(1, 30, 40));
     await reads(rowOf(page, 'broken'), '1 point');
@@ -97,10 +109,8 @@ describe.skipIf(!chromiumPath)('the viewer', () => {
     await row.getByRole('button', { name: /^squares/ }).click();
     await row.getByLabel('Colour by').selectOption('note');
     await reads(row.locator('.legend .label'), '<img src=x onerror=alert(1)>\nplain');
-    await eventually(async () => {
-      const [west, east] = [await colourOf(page, WEST), await colourOf(page, EAST)];
-      expect([west, east].map(strongestChannel)).toEqual(['blue', 'red']);
-    });
+    await shows(page, WEST, BLUE);
+    await shows(page, EAST, ORANGE);
 
     await row.getByLabel('Filter').fill("side = 'east' AND sied = 1");
     await reads(row.locator('mark'), /^sied$/);
@@ -109,8 +119,8 @@ describe.skipIf(!chromiumPath)('the viewer', () => {
     await reads(row.locator('.filter-note'), '1 feature matches');
 
     await page.reload();
-    await isBare(page, WEST, false);
-    await eventually(async () => expect(strongestChannel(await colourOf(page, EAST))).not.toBe('red'));
+    await shows(page, WEST, BLUE);
+    await shows(page, EAST, SEA);
     await eventually(async () => {
       await page.mouse.click(...pixelOf(WEST, MAP_CENTRE));
       await page.locator('.inspector dt', { hasText: '<b>' }).waitFor({ timeout: 2000 });
@@ -152,8 +162,3 @@ describe.skipIf(!chromiumPath)('the viewer', () => {
     expect(await page.locator('.inspector').count()).toBe(0);
   });
 });
-
-function strongestChannel(colour: string) {
-  const channels = [...Buffer.from(colour.slice(1), 'hex')];
-  return ['red', 'green', 'blue'][channels.indexOf(Math.max(...channels))];
-}
