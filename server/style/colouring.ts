@@ -64,7 +64,9 @@ function byCategory(name: string, categories: Category[], { palette, other }: Th
 
 function byQuantity(name: string, quantiles: number[], { ramp, other }: Theme): Colouring {
   const max = quantiles[quantiles.length - 1];
-  const starts = [...new Set([quantiles[0], ...BREAK_DECILES.map((decile) => roundBreak(quantiles, decile))])];
+  const starts = [
+    ...new Set([quantiles[0], ...BREAK_DECILES.map((decile) => roundBreak(quantiles, decile))]),
+  ];
   // Where nearly all values are the least, the deciles are too; the rest still deserve a colour.
   if (starts.length === 1) starts.push(starts[0] + (max - starts[0]) / 10);
   const value: Expression = ['number', ['get', name], starts[0]];

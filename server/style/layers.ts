@@ -72,7 +72,9 @@ export function vectorLayers(source: string, layer: string, look: Look): StyleLa
       layout: { 'line-join': 'round', 'line-cap': 'round' },
       paint: {
         'line-color': ifHovered(theme.ink, colour),
-        'line-width': byZoom(isDense ? [0.4, 0.5, 0.6, 1.5] : [0.7, 1.1, 1.5, 2.5], (width) => ifHovered(width + 2, width)),
+        'line-width': byZoom(isDense ? [0.4, 0.5, 0.6, 1.5] : [0.7, 1.1, 1.5, 2.5], (width) =>
+          ifHovered(width + 2, width),
+        ),
       },
     },
     {
@@ -81,7 +83,9 @@ export function vectorLayers(source: string, layer: string, look: Look): StyleLa
       paint: {
         'circle-color': colour,
         'circle-opacity': 0.9,
-        'circle-radius': byZoom(pointRadii, (radius) => pointRadius(['*', radius, colouring?.scale ?? 1])),
+        'circle-radius': byZoom(pointRadii, (radius) =>
+          pointRadius(['*', radius, colouring?.scale ?? 1]),
+        ),
         'circle-stroke-color': ifHovered(theme.ink, theme.land),
         'circle-stroke-width': byZoom(isDense ? [0, 0, 0.6, 1] : [0.5, 0.7, 1, 1], (width) =>
           ifHovered(2, width),

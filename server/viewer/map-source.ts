@@ -3,7 +3,13 @@ import { joinFields } from '../../workers/common/field-list.js';
 import type { Stats } from '../../workers/common/query.js';
 import { follow, type Following } from '../browser/live.js';
 import type { Colouring } from '../style/colouring.js';
-import { RASTER_TILE_SIZE, rasterLayer, type StyleLayer, tierOf, vectorLayers } from '../style/layers.js';
+import {
+  RASTER_TILE_SIZE,
+  rasterLayer,
+  type StyleLayer,
+  tierOf,
+  vectorLayers,
+} from '../style/layers.js';
 import { paletteColour, type Theme } from '../style/theme.js';
 import { getJson, type Parameters, type TileJson, urlOf } from './api.js';
 import { ceilingOf } from './base-map.js';

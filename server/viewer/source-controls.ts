@@ -77,7 +77,10 @@ export class SourceControls {
 
   zoomTo(bounds = this.bounds, animate = true): void {
     const { map, tileJson } = this.source;
-    const camera = map.cameraForBounds(withoutPoles(bounds), { padding: 32, maxZoom: MAX_FITTING_ZOOM });
+    const camera = map.cameraForBounds(withoutPoles(bounds), {
+      padding: 32,
+      maxZoom: MAX_FITTING_ZOOM,
+    });
     const zoom = Math.max(camera?.zoom ?? 0, tileJson.minzoom);
     map.flyTo({ ...camera, zoom, duration: 900, animate });
   }
@@ -100,7 +103,7 @@ export class SourceControls {
       name,
       tileJsonUrl: urlOf(path, { filter }),
       styleUrl: urlOf(`${path}/style.json`, { filter }),
-      tileUrl: urlOf(`${path}/{z}/{x}/{y}`, { filter }),
+      tileUrl: urlOf(`${path}/{z}/{x}/{y}${isRaster ? '' : '.pbf'}`, { filter }),
       layers: isRaster ? undefined : layerNames,
       minzoom: tileJson.minzoom,
       maxzoom: tileJson.maxzoom,

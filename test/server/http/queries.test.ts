@@ -2,7 +2,13 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { anyFilter, anyProperties } from '../../support/filters.js';
-import { eventually, makeFolder, startServer, type TestServer, writeTo } from '../../support/server.js';
+import {
+  eventually,
+  makeFolder,
+  startServer,
+  type TestServer,
+  writeTo,
+} from '../../support/server.js';
 import { fetchTile } from '../../support/tiles.js';
 
 const point = (id: unknown, properties: object, x: number, y: number) => ({
@@ -85,7 +91,9 @@ describe('?filter=', () => {
   it.each(['', '/0/0/0', '/stats', '/features', '/style.json'])(
     'is refused with its place at /{source}%s',
     async (path) => {
-      const response = await server.get(`/crowd${path}${query({ filter: "kind = 'a' OR knid = 'b'" })}`);
+      const response = await server.get(
+        `/crowd${path}${query({ filter: "kind = 'a' OR knid = 'b'" })}`,
+      );
       expect(response.status).toBe(400);
       expect(response.headers.get('content-type')).toBe('application/problem+json');
       expect((await response.json()).detail).toMatch(/character 15: there is no field "knid"/);
@@ -130,7 +138,9 @@ describe("a source's own fields and filter", () => {
     const asks = [{}, { filter: 'nothing = 1' }, { fields: 'nothing' }, { filter: 'TRUE' }];
     const urls = paths.flatMap((path) => asks.map((ask) => `/parcels${path}${query(ask)}`));
     for (const url of [...urls, '/catalog']) {
-      expect(await (await server.get(url)).text(), url).not.toMatch(/owner|Sesame|milit|987654|range/);
+      expect(await (await server.get(url)).text(), url).not.toMatch(
+        /owner|Sesame|milit|987654|range/,
+      );
     }
     expect((await server.json('/parcels/stats')).bounds).toEqual([1.2345678, 50, 2, 51]);
   });
@@ -138,7 +148,10 @@ describe("a source's own fields and filter", () => {
   it('answer for a hidden field as for one that does not exist', async () => {
     for (const ask of ['filter=NAME=1', 'fields=NAME', 'filter=CASEI(NAME)=1']) {
       const answer = async (name: string) =>
-        (await server.json(`/parcels/features?${ask.replace('NAME', name)}`)).detail.replace(name, '');
+        (await server.json(`/parcels/features?${ask.replace('NAME', name)}`)).detail.replace(
+          name,
+          '',
+        );
       expect(await answer('owner')).toBe(await answer('other'));
       expect(await answer('OWNER')).toBe(await answer('OTHER'));
     }
@@ -164,14 +177,23 @@ describe('/features', () => {
   it('gives a feature by id with all its published properties', async () => {
     const response = await server.get('/parcels/features/a%2F1');
     expect(response.headers.get('content-type')).toMatch(/^application\/geo\+json/);
-    expect(await response.json()).toEqual({ ...parcels[0], properties: { use: 'farm', area: 10, tags: ['x'] } });
+    expect(await response.json()).toEqual({
+      ...parcels[0],
+      properties: { use: 'farm', area: 10, tags: ['x'] },
+    });
     const headers = { 'If-None-Match': response.headers.get('etag')! };
     expect((await server.get('/parcels/features/a%2F1', { headers })).status).toBe(304);
     expect((await server.get('/parcels/features/c')).status).toBe(404);
   });
 
   it('pages through a box with no gap and no repeat', async () => {
-    const inBox = crowd.filter(({ geometry: { coordinates: [x, y] } }) => x <= 1 && y >= 2 && y <= 3);
+    const inBox = crowd.filter(
+      ({
+        geometry: {
+          coordinates: [x, y],
+        },
+      }) => x <= 1 && y >= 2 && y <= 3,
+    );
     const ids = [];
     for (let offset = 0; offset < inBox.length; offset += 50) {
       const page = await server.json(`/crowd/features?bbox=0,2,1,3&limit=50&offset=${offset}`);
@@ -182,21 +204,36 @@ describe('/features', () => {
   });
 
   it('takes the longitudes of a map that has been moved round the world', async () => {
-    const count = async (bbox: string) => (await server.json(`/parcels/features?bbox=${bbox}`)).numberMatched;
+    const count = async (bbox: string) =>
+      (await server.json(`/parcels/features?bbox=${bbox}`)).numberMatched;
     expect(await count('361.5,0,363,60')).toBe(1);
     expect(await count('-400,0,10,60')).toBe(2);
     expect(await count('170,0,190,60')).toBe(0);
   });
 
-  it.each(['br', 'gzip', 'identity'])('is sent as %s to a client that wants it', async (encoding) => {
-    const response = await server.get('/crowd/features', { headers: { 'Accept-Encoding': encoding } });
-    expect(response.headers.get('content-encoding') ?? 'identity').toBe(encoding);
-    expect((await response.json()).features).toHaveLength(100);
-  });
+  it.each(['br', 'gzip', 'identity'])(
+    'is sent as %s to a client that wants it',
+    async (encoding) => {
+      const response = await server.get('/crowd/features', {
+        headers: { 'Accept-Encoding': encoding },
+      });
+      expect(response.headers.get('content-encoding') ?? 'identity').toBe(encoding);
+      expect((await response.json()).features).toHaveLength(100);
+    },
+  );
 
   it.each([
-    'limit=10001', 'limit=-1', 'offset=1.5', 'bbox=1,2,3', 'bbox=1,,3,4', 'bbox=0,10,1,5',
-    'bbox=0,0,500000,6000000', 'simplify=x', 'simplify=-1', 'fields=use,,area', 'filter=TRUE&filter=FALSE',
+    'limit=10001',
+    'limit=-1',
+    'offset=1.5',
+    'bbox=1,2,3',
+    'bbox=1,,3,4',
+    'bbox=0,10,1,5',
+    'bbox=0,0,500000,6000000',
+    'simplify=x',
+    'simplify=-1',
+    'fields=use,,area',
+    'filter=TRUE&filter=FALSE',
   ])('refuses %s, and names the parameter', async (parameter) => {
     const { status, detail } = await server.json(`/parcels/features?${parameter}`);
     expect(status).toBe(400);

@@ -6,7 +6,8 @@ import { FieldTally } from '../../../workers/common/field-stats.js';
 
 function statsOf(values: (string | number)[]) {
   const tally = new FieldTally();
-  for (const value of new Set(values)) tally.add(value, values.filter((one) => one === value).length);
+  for (const value of new Set(values))
+    tally.add(value, values.filter((one) => one === value).length);
   return tally.describe('a');
 }
 
@@ -17,7 +18,13 @@ describe('colouring by a field', () => {
   it('breaks a quantity at round numbers', () => {
     const values = Array.from({ length: 1000 }, (_, index) => index + 13);
     expect(labelsOf(values, 1001)).toEqual([
-      '13 – 200', '200 – 400', '400 – 600', '600 – 800', '800 – 900', '900 – 1,012', 'No value',
+      '13 – 200',
+      '200 – 400',
+      '400 – 600',
+      '600 – 800',
+      '800 – 900',
+      '900 – 1,012',
+      'No value',
     ]);
   });
 
@@ -26,7 +33,11 @@ describe('colouring by a field', () => {
   });
 
   it('has breaks that rise, and a histogram that adds up, for any numbers', () => {
-    const numbers = fc.oneof(fc.double({ noNaN: true, noDefaultInfinity: true }), fc.nat(20), fc.constant(0));
+    const numbers = fc.oneof(
+      fc.double({ noNaN: true, noDefaultInfinity: true }),
+      fc.nat(20),
+      fc.constant(0),
+    );
     const property = fc.property(fc.array(numbers, { minLength: 30, maxLength: 80 }), (values) => {
       const stats = statsOf(values);
       expect(stats.histogram!.reduce((a, b) => a + b)).toBe(values.length);

@@ -6,7 +6,17 @@ import { type SnippetFacts, SNIPPETS } from '../../../server/viewer/snippets.js'
 import { chromiumPath, colourAt, launchBrowser, servePage } from '../../support/browser.js';
 import { findProgram } from '../../support/programs.js';
 import { eventually, makeFolder, startServer } from '../../support/server.js';
-import { BETWEEN, EAST, HOLE, pixelOf, type Place, SQUARES, VIEWPORT, WEST, ZOOM } from './places.js';
+import {
+  BETWEEN,
+  EAST,
+  HOLE,
+  pixelOf,
+  type Place,
+  SQUARES,
+  VIEWPORT,
+  WEST,
+  ZOOM,
+} from './places.js';
 
 const ogrinfo = findProgram('ogrinfo', 'apt-get install gdal-bin');
 
@@ -18,7 +28,7 @@ beforeAll(async () => {
     name: 'squares',
     tileJsonUrl: `${url}/squares`,
     styleUrl: `${url}/squares/style.json`,
-    tileUrl: `${url}/squares/{z}/{x}/{y}`,
+    tileUrl: `${url}/squares/{z}/{x}/{y}.pbf`,
     layers: ['squares'],
     minzoom: 0,
     maxzoom: 22,
@@ -52,10 +62,12 @@ describe.skipIf(!chromiumPath)('a page on another origin', () => {
   const shows = (page: Page, place: Place, colour: string) =>
     eventually(async () => expect(await colourAt(page, ...pixelOf(place))).toBe(colour));
 
-  it.each(['MapLibre', 'mapbox-gl'])('draws the style in %s, and hovers by feature state', async (client) => {
-    const page = await open(
-      client,
-      `const where = { source: 'squares', sourceLayer: 'squares' };
+  it.each(['MapLibre', 'mapbox-gl'])(
+    'draws the style in %s, and hovers by feature state',
+    async (client) => {
+      const page = await open(
+        client,
+        `const where = { source: 'squares', sourceLayer: 'squares' };
       map.on('load', () => map.addLayer({
         id: 'mine', type: 'fill', source: 'squares', 'source-layer': 'squares',
         paint: { 'fill-color': ['case',
@@ -63,15 +75,16 @@ describe.skipIf(!chromiumPath)('a page on another origin', () => {
           ['==', ['get', 'id'], 'west-1'], '#ff0000', '#00ff00'] },
       }));
       map.on('mousemove', 'mine', ({ features }) => map.setFeatureState({ ...where, id: features[0].id }, { mine: true }));`,
-    );
-    await shows(page, WEST, '#ff0000');
-    await shows(page, EAST, '#00ff00');
-    await shows(page, HOLE, '#faf8f4');
-    await shows(page, BETWEEN, '#faf8f4');
-    await page.mouse.move(...pixelOf(EAST));
-    await shows(page, EAST, '#ffff00');
-    await shows(page, WEST, '#ff0000');
-  });
+      );
+      await shows(page, WEST, '#ff0000');
+      await shows(page, EAST, '#00ff00');
+      await shows(page, HOLE, '#faf8f4');
+      await shows(page, BETWEEN, '#faf8f4');
+      await page.mouse.move(...pixelOf(EAST));
+      await shows(page, EAST, '#ffff00');
+      await shows(page, WEST, '#ff0000');
+    },
+  );
 
   it('draws in OpenLayers, and finds the feature under the pointer', async () => {
     const page = await open(

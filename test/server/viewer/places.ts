@@ -11,7 +11,11 @@ export const BETWEEN: Place = [0, 0];
 export type Place = [longitude: number, latitude: number];
 
 const ring = ([x, y]: Place, reach: number) => [
-  [x - reach, y - reach], [x + reach, y - reach], [x + reach, y + reach], [x - reach, y + reach], [x - reach, y - reach],
+  [x - reach, y - reach],
+  [x + reach, y - reach],
+  [x + reach, y + reach],
+  [x - reach, y + reach],
+  [x - reach, y - reach],
 ];
 
 export const SQUARES = {

@@ -6,7 +6,13 @@ import type { Browser, BrowserContextOptions, Locator, Page } from 'playwright-c
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { createTileServer } from '../../../dist/server/index.js';
 import { chromiumPath, colourAt, launchBrowser } from '../../support/browser.js';
-import { eventually, makeFolder, startServer, type TestServer, writeTo } from '../../support/server.js';
+import {
+  eventually,
+  makeFolder,
+  startServer,
+  type TestServer,
+  writeTo,
+} from '../../support/server.js';
 import { EAST, pixelOf, type Place, SQUARES, WEST, ZOOM } from './places.js';
 
 const VIEWPORT = { width: 720, height: 480 };
@@ -36,7 +42,10 @@ describe.skipIf(!chromiumPath)('the viewer', () => {
   let folder: string;
 
   beforeAll(async () => {
-    folder = makeFolder({ 'broken.geojson': '{"type": "Feat', 'crowd.geojson': points(2500, 10, 12) });
+    folder = makeFolder({
+      'broken.geojson': '{"type": "Feat',
+      'crowd.geojson': points(2500, 10, 12),
+    });
     const input = join(makeFolder({ 'squares.geojson': SQUARES }), 'squares.geojson');
     const attribution = '<a href="x" onclick="alert(1)">The survey</a>';
     const sources = { squares: { input, tile_fields: ['side'], attribution } };
@@ -52,7 +61,11 @@ describe.skipIf(!chromiumPath)('the viewer', () => {
     const page = await browser.newPage({ viewport: VIEWPORT, reducedMotion: 'reduce', ...options });
     const faults: string[] = [];
     page.on('pageerror', (error) => faults.push(error.message));
-    page.on('console', (message) => /Content.Security|layers[.[]/.test(message.text()) && faults.push(message.text()));
+    page.on(
+      'console',
+      (message) =>
+        /Content.Security|layers[.[]/.test(message.text()) && faults.push(message.text()),
+    );
     page.on('request', (request) => {
       const { protocol, origin } = new URL(request.url());
       if (protocol !== 'data:' && origin !== new URL(url).origin) faults.push(request.url());
@@ -73,7 +86,9 @@ describe.skipIf(!chromiumPath)('the viewer', () => {
   const shows = (page: Page, place: Place, colour: string) =>
     eventually(async () => {
       const [seen, wanted] = [await colourOf(page, place), colour].map(channelsOf);
-      const difference = Math.max(...seen.map((channel, index) => Math.abs(channel - wanted[index])));
+      const difference = Math.max(
+        ...seen.map((channel, index) => Math.abs(channel - wanted[index])),
+      );
       expect(difference, `${seen} against ${wanted}`).toBeLessThan(3);
     });
 
@@ -100,7 +115,9 @@ describe.skipIf(!chromiumPath)('the viewer', () => {
     writeTo(join(folder, 'broken.geojson'), points(3, 30, 40));
     await reads(rowOf(page, 'broken'), '3 points');
     await page.getByLabel('Zoom to broken').click();
-    await eventually(() => expect(page.url()).toMatch(/map=[\d.]+\/40\.3\d*\/30\.02.*show\.squares=off/));
+    await eventually(() =>
+      expect(page.url()).toMatch(/map=[\d.]+\/40\.3\d*\/30\.02.*show\.squares=off/),
+    );
   });
 
   it('colours, filters and inspects, showing the data as text, and keeps it all in the URL', async () => {
@@ -131,7 +148,10 @@ describe.skipIf(!chromiumPath)('the viewer', () => {
 
     await row.getByRole('button', { name: 'Use in your map' }).click();
     await page.getByLabel('QGIS').check();
-    await reads(page.getByLabel('Snippet'), `${server.url}/squares/{z}/{x}/{y}?filter=side%20%3D%20'west'`);
+    await reads(
+      page.getByLabel('Snippet'),
+      `${server.url}/squares/{z}/{x}/{y}.pbf?filter=side%20%3D%20'west'`,
+    );
   });
 
   it('works under a prefix, with a token, in the dark, at phone width and by keyboard', async () => {
@@ -143,7 +163,10 @@ describe.skipIf(!chromiumPath)('the viewer', () => {
     const url = `http://127.0.0.1:${(app.address() as AddressInfo).port}/maps`;
 
     const viewport = { width: 360, height: 640 };
-    const page = await open(`${url}?token=wrong#map=${ZOOM}/0/8`, { viewport, colorScheme: 'dark' });
+    const page = await open(`${url}?token=wrong#map=${ZOOM}/0/8`, {
+      viewport,
+      colorScheme: 'dark',
+    });
     await reads(page.locator('#notice'), 'That token was refused.');
     await page.keyboard.type('a+b/c\n');
     await reads(rowOf(page, 'squares'), '2 polygons');
