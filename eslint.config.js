@@ -14,6 +14,7 @@ export default defineConfig(
     files: ['server/**/*.ts', 'workers/**/*.ts'],
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
+    rules: { '@typescript-eslint/consistent-type-imports': 'error' },
   },
   {
     files: ['server/**/*.ts', 'workers/**/*.ts', 'loadtest/**/*.ts'],

@@ -7,17 +7,17 @@ import { asFloats, KIND_MASK } from '../snapshot/layout.js';
  * give source order, with each shell before its holes. `traits` and `size` are as in the part's
  * ENTRY, and the box is in world coordinates.
  */
-export const CANDIDATE = {
-  key: 0,
-  scan: 1,
-  traits: 2,
-  size: 3,
-  minX: 4,
-  minY: 5,
-  maxX: 6,
-  maxY: 7,
-  stride: 8,
-} as const;
+export const enum CANDIDATE {
+  key = 0,
+  scan = 1,
+  traits = 2,
+  size = 3,
+  minX = 4,
+  minY = 5,
+  maxX = 6,
+  maxY = 7,
+  stride = 8,
+}
 
 /** Among the traits: the part is below the tolerance. */
 export const IS_SPECK = 1 << 16;

@@ -13,7 +13,6 @@ const LEAST_HARD_TOLERANCE = 1.5;
 /** Holes close more slowly than outlines simplify: below this share of the hard tolerance. */
 const HOLE_SHARE = 1 / 4;
 
-const writer = new LayerWriter();
 let keys = new Int32Array(1024);
 
 /** One way to draw a tile. */
@@ -28,6 +27,7 @@ export interface Plan {
 /** Puts a tile together from its candidates, as often as it takes to find a plan that fits. */
 export class Composer {
   readonly candidates: Candidates;
+  private writer: LayerWriter | undefined;
   private readonly clusterCells: Cluster[] | undefined;
 
   constructor(readonly request: CutRequest) {
@@ -48,9 +48,9 @@ export class Composer {
    */
   write({ coarseness, marks, isDropped }: Plan): number {
     const { request } = this;
-    writer.begin(request);
+    const writer = (this.writer = new LayerWriter(request));
     const marksDone = marks ? marks.write(writer) : 1;
-    const markBytes = writer.byteLength;
+    const markBytes = writer.byteLength();
     if (markBytes > request.budget) return markBytes / marksDone;
 
     const { tolerance } = request;
@@ -59,15 +59,15 @@ export class Composer {
     const chosen = this.sortedKeys(coarseness > 1 ? hardTolerance * HOLE_SHARE : 0, isDropped);
     const done = drawParts(request, chosen, hardTolerance, writer);
     if (done < chosen.length) {
-      return markBytes + ((writer.byteLength - markBytes) * chosen.length) / done;
+      return markBytes + ((writer.byteLength() - markBytes) * chosen.length) / done;
     }
     if (this.clusterCells) writeClusters(request, this.clusterCells, coarseness, writer);
-    return writer.byteLength;
+    return writer.byteLength();
   }
 
   /** The tile that was written last. */
   finish(): Uint8Array {
-    return writer.finish();
+    return this.writer!.finish();
   }
 
   private sortedKeys(leastHole: number, isDropped: Uint8Array | undefined): Int32Array {

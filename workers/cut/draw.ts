@@ -5,6 +5,7 @@ import { spanOf, trace } from '../snapshot/trace.js';
 import { checkDeadline } from './deadline.js';
 import type { LayerWriter } from './encode/layer-writer.js';
 import { Paths } from './paths.js';
+import { prefetch } from './prefetch.js';
 import type { CutRequest, Scan } from './request.js';
 import { addDiagonal, addLine, addPoint, addRectangle, addRing } from './round.js';
 import { validPolygons } from './valid/index.js';
@@ -17,7 +18,7 @@ const MAX_LINE_ERROR = 1 / 12;
 const MAX_RING_ERROR = 1 / 32;
 /** Over budget, no part may have more points than the budget has bytes, divided by this. */
 const BYTES_PER_POINT = 6;
-const PARTS_BETWEEN_CHECKS = 64;
+const BATCH_PARTS = 128;
 
 const polyline = new Polyline();
 const paths = new Paths();
@@ -39,12 +40,17 @@ export function drawParts(
   let next = 0;
   for (const scan of scans) {
     const endKey = (scan.firstPart + scan.view.partCount) * 2;
-    for (; next < keys.length && keys[next] < endKey; next++) {
-      if (next % PARTS_BETWEEN_CHECKS === PARTS_BETWEEN_CHECKS - 1) {
-        if (writer.byteLength > budget) return next;
+    while (next < keys.length && keys[next] < endKey) {
+      if (next > 0) {
+        if (writer.byteLength() > budget) return next;
         checkDeadline();
       }
-      pen.draw(scan, (keys[next] >> 1) - scan.firstPart, (keys[next] & 1) === 1);
+      let end = Math.min(next + BATCH_PARTS, keys.length);
+      while (keys[end - 1] >= endKey) end--;
+      prefetch(scan, keys, next, end);
+      for (; next < end; next++) {
+        pen.draw(scan, (keys[next] >> 1) - scan.firstPart, (keys[next] & 1) === 1);
+      }
     }
     pen.endFeature(scan);
   }

@@ -85,7 +85,7 @@ export class Marks {
 
     for (let first = 0, end = 0, nextCheck = 0; first < takenCount; first = end) {
       if (first >= nextCheck) {
-        if (writer.byteLength > budget) return first / takenCount;
+        if (writer.byteLength() > budget) return first / takenCount;
         checkDeadline();
         nextCheck = first + MARKS_BETWEEN_CHECKS;
       }

@@ -2,8 +2,14 @@
 export const LAST_LEVEL = 33;
 
 /** A contestant is three integers: its world x and y, and the caller's number for it. */
-export const CONTESTANT = { x: 0, y: 1, item: 2, stride: 3 } as const;
-const { item: ITEM, stride: STRIDE } = CONTESTANT;
+export const enum CONTESTANT {
+  x = 0,
+  y = 1,
+  item = 2,
+  stride = 3,
+}
+const ITEM = CONTESTANT.item;
+const STRIDE = CONTESTANT.stride;
 
 /**
  * Holds a contest in every cell of every grid, from one cell for the world (level 0) to one for each

@@ -37,7 +37,12 @@ const SECTION_TYPES = {
   crowds: Float64Array,
 };
 
-export const FEATURE = { firstPart: 0, firstTag: 1, flags: 2, stride: 3 } as const;
+export const enum FEATURE {
+  firstPart = 0,
+  firstTag = 1,
+  flags = 2,
+  stride = 3,
+}
 export const HAS_WHOLE_ID = 1;
 /** The id is no whole number, and the feature's first tag holds it. */
 export const HAS_TAG_ID = 2;
@@ -47,7 +52,13 @@ export const IS_MULTI = 8;
 export const IS_COLLECTION = 16;
 
 /** A feature's parts are its points, then its lines, then each shell followed by its holes. */
-export const PART = { firstVertex: 0, feature: 1, kind: 2, shell: 3, stride: 4 } as const;
+export const enum PART {
+  firstVertex = 0,
+  feature = 1,
+  kind = 2,
+  shell = 3,
+  stride = 4,
+}
 export const POINT = 0;
 export const LINE = 1;
 export const SHELL = 2;
@@ -58,20 +69,39 @@ export const HOLE = 3;
  * between them follow as a Douglas-Peucker tree in pre-order. `distance` is a float: no vertex of the
  * subtree is further than that from the segment which it would replace.
  */
-export const VERTEX = { x: 0, y: 1, distance: 2, leftSize: 3, stride: 4 } as const;
+export const enum VERTEX {
+  x = 0,
+  y = 1,
+  distance = 2,
+  leftSize = 3,
+  stride = 4,
+}
 
 /**
  * What a cut must know of a part before it chooses to draw it. `size` is a float: a line's length or
  * the longer side of a ring's box. `weight` is a double: the priority if there is one, or else how
  * large the part looks. `traits` holds the kind, one flag, and the level from `rankOnGrids`.
  */
-export const ENTRY = { part: 0, feature: 1, traits: 2, size: 3, weight: 4, stride: 6 } as const;
+export const enum ENTRY {
+  part = 0,
+  feature = 1,
+  traits = 2,
+  size = 3,
+  weight = 4,
+  stride = 6,
+}
 export const KIND_MASK = 3;
 export const IS_FIRST_PART = 4;
 export const LEVEL_SHIFT = 3;
 
 /** A grid cell with many points in it, summed up for clustering. */
-export const CROWD = { cell: 0, count: 1, sumX: 2, sumY: 3, stride: 4 } as const;
+export const enum CROWD {
+  cell = 0,
+  count = 1,
+  sumX = 2,
+  sumY = 3,
+  stride = 4,
+}
 
 /**
  * The parts that first matter on grids from `level` up to the next band's: those that win their cell

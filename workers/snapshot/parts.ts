@@ -5,15 +5,15 @@ import { asFloats, LINE, MAX_SNAPSHOT_BYTES, PART, POINT, SHELL, VERTEX } from '
 import { writeVertexTree } from './vertex-tree.js';
 
 /** What the index needs of each part, as doubles. `size` and `weight` are as in ENTRY. */
-export const MEASURES = {
-  minX: 0,
-  minY: 1,
-  maxX: 2,
-  maxY: 3,
-  size: 4,
-  weight: 5,
-  stride: 6,
-} as const;
+export const enum MEASURES {
+  minX = 0,
+  minY = 1,
+  maxX = 2,
+  maxY = 3,
+  size = 4,
+  weight = 5,
+  stride = 6,
+}
 
 /** Stores points, lines and rings that are projected and lie within the world. */
 export class PartBuilder {

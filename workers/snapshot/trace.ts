@@ -18,7 +18,13 @@ export class Window implements Box {
   ) {}
 }
 
-const FRAME = { node: 0, size: 1, endX: 2, endY: 3, stride: 4 } as const;
+const enum FRAME {
+  node = 0,
+  size = 1,
+  endX = 2,
+  endY = 3,
+  stride = 4,
+}
 const stack = new Int32Array(MAX_TREE_DEPTH * FRAME.stride);
 
 /**

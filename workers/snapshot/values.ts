@@ -52,11 +52,10 @@ export class ValueDictionary {
   private count = 0;
   /** Open addressing, with a value's hash and its number plus one in each slot. */
   private slots = new Int32Array(FIRST_SLOTS);
-  private indexed = 0;
 
   clear(): void {
-    if (this.indexed > 0) this.slots = new Int32Array(FIRST_SLOTS);
-    this.pbf.pos = this.count = this.indexed = 0;
+    if (this.count > 0) this.slots = new Int32Array(FIRST_SLOTS);
+    this.pbf.pos = this.count = 0;
   }
 
   numberOf(value: Value, isJson = false): number {
@@ -64,15 +63,13 @@ export class ValueDictionary {
     return this.findOrKeepTail(isJson);
   }
 
-  /** For a value of another dictionary. If it `isNew` for certain, the search is spared. */
-  numberOfCopy(bytes: Uint8Array, start: number, end: number, isNew: boolean): number {
+  /** For a value of a snapshot. */
+  numberOfCopy({ valueBytes, valueStarts }: Sections, value: number): number {
     const { pbf } = this;
-    if (pbf.pos + end - start > pbf.length) pbf.realloc(end - start);
-    const { buf } = pbf;
-    let at = pbf.pos;
-    while (start < end) buf[at++] = bytes[start++];
-    pbf.pos = at;
-    return isNew ? this.keepTail(false) : this.findOrKeepTail(false);
+    const end = valueStarts[value + 1];
+    pbf.realloc(end - valueStarts[value]);
+    for (let at = valueStarts[value]; at < end; at++) pbf.buf[pbf.pos++] = valueBytes[at];
+    return this.findOrKeepTail(false);
   }
 
   byteLengthOf(number: number): number {
@@ -102,7 +99,7 @@ export class ValueDictionary {
     }
     slots[slot] = hash;
     slots[slot + 1] = this.count + 1;
-    if (++this.indexed * 4 > slots.length) this.doubleSlots();
+    if ((this.count + 1) * 4 > slots.length) this.doubleSlots();
     return this.keepTail(isJson);
   }
 

@@ -14,7 +14,14 @@ const RING_DEPTH = 2;
 /** With the guard above, a path splits off at least 1/16 of its vertices at nearly every step. */
 export const MAX_TREE_DEPTH = 512;
 
-const FRAME = { first: 0, last: 1, node: 2, depth: 3, lopsided: 4, stride: 5 } as const;
+const enum FRAME {
+  first = 0,
+  last = 1,
+  node = 2,
+  depth = 3,
+  lopsided = 4,
+  stride = 5,
+}
 const stack = new Int32Array(MAX_TREE_DEPTH * FRAME.stride);
 /** The second result of `farthest`, kept where V8 need not box it. */
 const farthestSquare = new Float64Array(1);

@@ -40,6 +40,8 @@ export class SnapshotView {
   readonly vertexFloats: Float32Array;
   readonly entryFloats: Float32Array;
   readonly entryDoubles: Float64Array;
+  /** `valueBytes` and what follows it, so that a read of four bytes may pass its end. */
+  readonly valueWords: DataView;
   private readonly values: PbfReader;
   private crowdRecords: Map<number, number> | undefined;
 
@@ -61,6 +63,7 @@ export class SnapshotView {
     this.vertexFloats = asFloats(sections.vertices);
     this.entryFloats = asFloats(sections.entries);
     this.entryDoubles = asDoubles(sections.entries);
+    this.valueWords = new DataView(buffer, sections.valueBytes.byteOffset);
     this.values = new PbfReader(sections.valueBytes);
   }
 

@@ -4,7 +4,8 @@ import { HAS_TAG_ID, HAS_WHOLE_ID, POINT } from '../../snapshot/layout.js';
 import type { Paths } from '../paths.js';
 import type { CutRequest, Scan } from '../request.js';
 import { maxCommandBytes, writeCommands } from './commands.js';
-import { Tables } from './tables.js';
+import { KeyTable } from './key-table.js';
+import { ValueTable } from './value-table.js';
 import { closeField, varintLength, writeLongVarint, writeVarint } from './varint.js';
 
 // The first byte of each field of vector_tile.proto: its number, and a wire type of 0 or 2.
@@ -26,58 +27,50 @@ const FRAMING_BYTES = 48;
 const MAX_VARINT_BYTES = 5;
 const NOTHING = new Uint8Array(0);
 
-/** Writes a tile of one layer into memory that is reused from tile to tile. */
+// Reused from tile to tile.
+let bytes = new Uint8Array(65_536);
+const keys = new KeyTable();
+const values = new ValueTable();
+const utf8 = new TextEncoder();
+
+/** Writes a tile of one layer. A new writer overwrites what the one before it wrote. */
 export class LayerWriter {
-  private bytes = new Uint8Array(65_536);
-  private end = 0;
-  private firstFeature = 0;
-  private readonly tables = new Tables();
-  private isNumbered = false;
-  private fields: ReadonlySet<string> | undefined;
-  private name = '';
-  private nameBytes = NOTHING;
+  private end = LAYER_START;
+  private readonly firstFeature: number;
 
-  begin(request: CutRequest): void {
-    this.tables.begin(request);
-    this.isNumbered = request.isNumbered;
-    this.fields = request.fields;
-    if (request.layerName !== this.name) {
-      this.name = request.layerName;
-      this.nameBytes = new TextEncoder().encode(this.name);
-    }
-
-    this.end = LAYER_START;
-    const bytes = this.room(FRAMING_BYTES + this.nameBytes.length);
+  constructor(private readonly request: CutRequest) {
+    keys.begin(request);
+    values.begin(request);
+    this.makeRoom(FRAMING_BYTES + request.layerName.length * 3);
     let at = LAYER_START;
     bytes[at++] = LAYER_VERSION;
     bytes[at++] = MVT_VERSION;
     bytes[at++] = LAYER_EXTENT;
     at = writeVarint(bytes, at, request.extent);
-    bytes[at++] = LAYER_NAME;
-    at = writeVarint(bytes, at, this.nameBytes.length);
-    bytes.set(this.nameBytes, at);
-    this.firstFeature = this.end = at + this.nameBytes.length;
+    bytes[at] = LAYER_NAME;
+    const { written } = utf8.encodeInto(request.layerName, bytes.subarray(at + 2));
+    this.firstFeature = this.end = closeField(bytes, at + 2, at + 2 + written);
   }
 
   /** What `finish` would give now. */
-  get byteLength(): number {
+  byteLength(): number {
     if (this.end === this.firstFeature) return 0;
-    const length = this.end - LAYER_START + this.tables.byteLength;
+    const length = this.end - LAYER_START + keys.bytes().length + values.bytes(this.request).length;
     return 1 + varintLength(length) + length;
   }
 
   /** Adds geometry of one kind with the id and the properties of a snapshot's feature. */
   addFeature(scan: Scan, feature: number, kind: number, paths: Paths): void {
     const { view } = scan;
-    const { tables, fields } = this;
+    const { fields, isNumbered } = this.request;
     const { tags, ids } = view.sections;
     const flags = view.flagsOf(feature);
     const firstTag = view.firstTagOf(feature);
     const endTag = view.firstTagOf(feature + 1);
-    const bytes = this.roomForFeature(endTag - firstTag, paths);
+    this.makeRoomForFeature(endTag - firstTag, paths);
 
     let at = this.end + 2;
-    if (this.isNumbered || flags & HAS_WHOLE_ID) {
+    if (isNumbered || flags & HAS_WHOLE_ID) {
       bytes[at++] = FEATURE_ID;
       at = writeLongVarint(bytes, at, ids[feature]);
     }
@@ -86,8 +79,8 @@ export class LayerWriter {
       if (fields && !fields.has(view.keys[tags[tag]])) {
         if (tag !== firstTag || !(flags & HAS_TAG_ID)) continue;
       }
-      at = writeVarint(bytes, at, tables.keyIndex(scan, tags[tag]));
-      at = writeVarint(bytes, at, tables.valueIndex(scan, tags[tag + 1]));
+      at = writeVarint(bytes, at, keys.indexOf(scan, tags[tag]));
+      at = writeVarint(bytes, at, values.indexOf(scan, tags[tag + 1]));
     }
     this.closeFeature(tagsStart, at, kind, paths);
   }
@@ -95,25 +88,25 @@ export class LayerWriter {
   /** Adds a point that stands for no feature of the layer. */
   addPoint(properties: Record<string, Value>, point: Paths): void {
     const entries = Object.entries(properties);
-    const bytes = this.roomForFeature(entries.length * 2, point);
+    this.makeRoomForFeature(entries.length * 2, point);
     const tagsStart = this.end + 4;
     let at = tagsStart;
     for (const [key, value] of entries) {
-      at = writeVarint(bytes, at, this.tables.indexOfName(key));
-      at = writeVarint(bytes, at, this.tables.indexOfValue(value));
+      at = writeVarint(bytes, at, keys.indexOfName(key));
+      at = writeVarint(bytes, at, values.indexOfOwn(value));
     }
     this.closeFeature(tagsStart, at, POINT, point);
   }
 
-  /** The tile, which is empty if it has no feature. The next `begin` overwrites it. */
+  /** The tile, which is empty if it has no feature. */
   finish(): Uint8Array {
     if (this.end === this.firstFeature) return NOTHING;
-    const { keys, values } = this.tables;
-    const bytes = this.room(this.tables.byteLength);
-    bytes.set(keys.buf.subarray(0, keys.pos), this.end);
-    bytes.set(values.pbf.buf.subarray(0, values.pbf.pos), this.end + keys.pos);
-
-    const end = this.end + this.tables.byteLength;
+    let { end } = this;
+    for (const table of [keys.bytes(), values.bytes(this.request)]) {
+      bytes = withRoom(bytes, end + table.length);
+      bytes.set(table, end);
+      end += table.length;
+    }
     const start = LAYER_START - varintLength(end - LAYER_START) - 1;
     bytes[start] = TILE_LAYER;
     writeVarint(bytes, start + 1, end - LAYER_START);
@@ -122,7 +115,6 @@ export class LayerWriter {
 
   /** The feature starts at `end`, and has two bytes left free before its content and its tags. */
   private closeFeature(tagsStart: number, tagsEnd: number, kind: number, paths: Paths): void {
-    const { bytes } = this;
     bytes[tagsStart - 2] = FEATURE_TAGS;
     let at = tagsEnd > tagsStart ? closeField(bytes, tagsStart, tagsEnd) : tagsStart - 2;
     bytes[at++] = FEATURE_TYPE;
@@ -133,12 +125,11 @@ export class LayerWriter {
     this.end = closeField(bytes, this.end + 2, at);
   }
 
-  private roomForFeature(tagNumbers: number, paths: Paths): Uint8Array {
-    return this.room(FRAMING_BYTES + tagNumbers * MAX_VARINT_BYTES + maxCommandBytes(paths));
+  private makeRoomForFeature(tagNumbers: number, paths: Paths): void {
+    this.makeRoom(FRAMING_BYTES + tagNumbers * MAX_VARINT_BYTES + maxCommandBytes(paths));
   }
 
-  private room(more: number): Uint8Array {
-    if (this.end + more > this.bytes.length) this.bytes = withRoom(this.bytes, this.end + more);
-    return this.bytes;
+  private makeRoom(more: number): void {
+    if (this.end + more > bytes.length) bytes = withRoom(bytes, this.end + more);
   }
 }
