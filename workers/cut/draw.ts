@@ -94,7 +94,7 @@ class Pen {
       else clipLine(polyline, this.request.clipBox, addStretch);
     } else {
       if (!isInside) clipRing(polyline, this.request.clipBox);
-      if (addRing(polyline, kind === HOLE, !isInside, paths) && kind === SHELL) this.shell = part;
+      if (addRing(polyline, kind === HOLE, paths) && kind === SHELL) this.shell = part;
     }
   }
 

@@ -17,16 +17,10 @@ export function addLine(line: Polyline, paths: Paths): void {
 }
 
 /** Returns whether the ring was kept. */
-export function addRing(
-  ring: Polyline,
-  isHole: boolean,
-  isClipped: boolean,
-  paths: Paths,
-): boolean {
+export function addRing(ring: Polyline, isHole: boolean, paths: Paths): boolean {
   const start = paths.begin(ring.end >> 1);
   const { coordinates } = paths;
   let end = round(ring, coordinates, start);
-  if (isClipped) end = straighten(coordinates, start, end);
   if (end - start > 2 && isSamePoint(coordinates, start, end - 2)) end -= 2;
   if (end - start < 6) return false;
   paths.commit(end, isHole);
@@ -78,36 +72,6 @@ function round({ coordinates: from, end }: Polyline, to: Int32Array, at: number)
     to[at++] = lastY = y;
   }
   return at;
-}
-
-/**
- * Clipping makes a ring run back and forth along the tile's border. Dropping the inner points of
- * level and upright runs takes most of that away, which spares the polygon a repair.
- */
-function straighten(ring: Int32Array, start: number, end: number): number {
-  let at = start;
-  for (let i = start; i < end; i += 2) {
-    while (at - start >= 4 && areInRow(ring, at - 4, at - 2, i)) at -= 2;
-    if (at > start && isSamePoint(ring, at - 2, i)) continue;
-    ring[at++] = ring[i];
-    ring[at++] = ring[i + 1];
-  }
-
-  let first = start;
-  while (at - first >= 6) {
-    if (areInRow(ring, at - 4, at - 2, first)) at -= 2;
-    else if (areInRow(ring, at - 2, first, first + 2)) first += 2;
-    else break;
-  }
-  if (first > start) ring.copyWithin(start, first, at);
-  return at - (first - start);
-}
-
-function areInRow(ring: Int32Array, a: number, b: number, c: number): boolean {
-  return (
-    (ring[a] === ring[b] && ring[b] === ring[c]) ||
-    (ring[a + 1] === ring[b + 1] && ring[b + 1] === ring[c + 1])
-  );
 }
 
 function isSamePoint(ring: Int32Array, a: number, b: number): boolean {

@@ -9,7 +9,7 @@ export const enum CONTESTANT {
   stride = 3,
 }
 const ITEM = CONTESTANT.item;
-const STRIDE = CONTESTANT.stride;
+const STRIDE: number = CONTESTANT.stride;
 
 /**
  * Holds a contest in every cell of every grid, from one cell for the world (level 0) to one for each

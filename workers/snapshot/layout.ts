@@ -78,9 +78,10 @@ export const enum VERTEX {
 }
 
 /**
- * What a cut must know of a part before it chooses to draw it. `size` is a float: a line's length or
- * the longer side of a ring's box. `weight` is a double: the priority if there is one, or else how
- * large the part looks. `traits` holds the kind, one flag, and the level from `rankOnGrids`.
+ * What a cut must know of a part before it chooses to draw it. `size` is a float: a line's length,
+ * the longer side of a shell's box, or the side of a square as large as a hole. `weight` is a double:
+ * the priority if there is one, or else how large the part looks. `traits` holds the kind, one flag,
+ * and the level from `rankOnGrids`.
  */
 export const enum ENTRY {
   part = 0,

@@ -1,7 +1,7 @@
 import { withRoom } from '../common/grow.js';
 import { type Box, WORLD_MAX, WORLD_MIN } from '../common/mercator.js';
 import { emptyBox, extendBox, type Polyline } from '../geometry/polyline.js';
-import { asFloats, LINE, MAX_SNAPSHOT_BYTES, PART, POINT, SHELL, VERTEX } from './layout.js';
+import { asFloats, HOLE, LINE, MAX_SNAPSHOT_BYTES, PART, POINT, SHELL, VERTEX } from './layout.js';
 import { writeVertexTree } from './vertex-tree.js';
 
 /** What the index needs of each part, as doubles. `size` and `weight` are as in ENTRY. */
@@ -81,8 +81,7 @@ export class PartBuilder {
 
     const box = path.measure(this.box);
     extendBox(this.featureBox, box);
-    const longerSide = Math.max(box.maxX - box.minX, box.maxY - box.minY);
-    const size = Math.fround(kind === LINE ? length(path) : longerSide);
+    const size = Math.fround(sizeOf(kind, path, box));
     const at = part * MEASURES.stride;
     measures[at + MEASURES.minX] = box.minX;
     measures[at + MEASURES.minY] = box.minY;
@@ -90,7 +89,7 @@ export class PartBuilder {
     measures[at + MEASURES.maxY] = box.maxY;
     measures[at + MEASURES.size] = size;
     measures[at + MEASURES.weight] =
-      this.priority ?? (kind >= SHELL ? Math.sqrt(area(path)) : size);
+      this.priority ?? (kind >= SHELL ? Math.sqrt(area(path, false)) : size);
   }
 
   private makeRoom(points: number): void {
@@ -137,6 +136,12 @@ function giveEnd(path: Polyline, isRing: boolean): void {
   path.coordinates[path.end++] = coordinates[1];
 }
 
+function sizeOf(kind: number, path: Polyline, box: Box): number {
+  if (kind === LINE) return length(path);
+  const longerSide = Math.max(box.maxX - box.minX, box.maxY - box.minY);
+  return kind === HOLE ? Math.min(longerSide, Math.sqrt(area(path, true))) : longerSide;
+}
+
 function length({ coordinates, end }: Polyline): number {
   let sum = 0;
   for (let i = 2; i < end; i += 2) {
@@ -147,11 +152,16 @@ function length({ coordinates, end }: Polyline): number {
   return sum;
 }
 
-function area({ coordinates, end }: Polyline): number {
+/** Sums a fan of triangles. As an `upperBound` none cancels another, as the halves of a bow-tie do. */
+function area({ coordinates, end }: Polyline, upperBound: boolean): number {
+  const x = coordinates[0];
+  const y = coordinates[1];
   let twice = 0;
-  for (let i = 2; i < end; i += 2) {
-    const height = coordinates[i + 1] + coordinates[i - 1] - 2 * coordinates[1];
-    twice += (coordinates[i] - coordinates[i - 2]) * height;
+  for (let i = 4; i < end; i += 2) {
+    const triangle =
+      (coordinates[i - 2] - x) * (coordinates[i + 1] - y) -
+      (coordinates[i] - x) * (coordinates[i - 1] - y);
+    twice += upperBound ? Math.abs(triangle) : triangle;
   }
   return Math.abs(twice) / 2;
 }
