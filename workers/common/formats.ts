@@ -36,7 +36,9 @@ const FORMATS = new Map<string, Format>([
 ]);
 
 const TEXT_FORMATS: readonly Format[] = ['geojson', 'topojson', 'json', 'csv'];
-const SHAPEFILE_PARTS = ['dbf', 'shx', 'prj', 'cpg'];
+
+/** The endings of the files beside a .shp that are read with it. */
+export const SHAPEFILE_PARTS = ['dbf', 'shx', 'prj', 'cpg'] as const;
 
 /** For messages. */
 export const FORMAT_NAMES =

@@ -4,9 +4,10 @@ import { writeProgress, type Progress } from '../common/progress.js';
 import { hashOf } from '../pack.js';
 import { matchProperties } from '../query/match.js';
 import { withInput } from '../read/input.js';
-import { located, type Batch, type ReadOptions } from '../read/reader.js';
+import { located, type Batch, type LayerReader, type ReadOptions } from '../read/reader.js';
 import { scanLayer, type Sink } from '../read/scan.js';
 import { SnapshotBuilder } from '../snapshot/builder.js';
+import { MemoryGuard } from './memory.js';
 import { NameCheck } from './names.js';
 
 export interface FileRequest extends ReadOptions {
@@ -34,20 +35,24 @@ export interface LoadedFile {
 
 /** A file of one layer gives its own name; one that holds no geographic data gives none. */
 export function listLayers(request: FileRequest): Promise<string[]> {
-  return withInput(request.input, (input) => input.listLayers(request));
+  return withInput(request.input, request, (input) => input.layers);
 }
 
 export function loadFile(request: LoadRequest): Promise<LoadedFile> {
-  return withInput(request.input, (input) =>
-    input.withLayer(request, async (layer) => {
+  return withInput(request.input, request, (input) =>
+    input.withLayer(request.table, async (layer) => {
       const { progress } = request;
       const report = (count: number): void =>
         progress && writeProgress(progress, input.file.fractionRead, count);
-      const sink = await scanLayer(layer, request, () => new SnapshotSink(request, report));
+      const { sink } = await scanLayer(
+        layer,
+        request,
+        () => new SnapshotSink(request, layer, report),
+      );
       if (sink.count > 0) sink.names.finish(layer.fields);
       const { snapshot, summary } = sink.builder.finish();
       const hash = hashOf(new Uint8Array(snapshot.buffer));
-      const notes = sink.notes();
+      const notes = [...(layer.notes ?? []), ...sink.notes()];
       return { snapshot, summary, hash, bytes: input.file.size, notes };
     }),
   );
@@ -57,21 +62,31 @@ class SnapshotSink implements Sink {
   readonly builder: SnapshotBuilder;
   readonly names: NameCheck;
   count = 0;
+  private readonly memory = new MemoryGuard();
   private readonly matches?: (properties: Record<string, unknown>) => boolean;
+  /** Set if a setting names the column of the ids, which must then be a property too. */
+  private readonly idColumn?: string;
   private skipped = 0;
   private firstSkipped = '';
 
   constructor(
     { build, filter }: LoadRequest,
+    { idColumn }: LayerReader,
     private readonly report: (count: number) => void,
   ) {
     this.builder = new SnapshotBuilder(build);
     this.names = new NameCheck(build, filter);
     this.matches = filter && matchProperties(filter);
+    if (idColumn !== undefined && this.names.isNamed(idColumn)) this.idColumn = idColumn;
   }
 
   take(batch: Batch): void {
     const { features } = batch;
+    const { idColumn } = this;
+    if (idColumn !== undefined) {
+      for (const one of features) one.properties = { [idColumn]: one.id, ...one.properties };
+    }
+    this.memory.check();
     this.names.meet(features);
     let index = 0;
     try {

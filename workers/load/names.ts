@@ -23,6 +23,10 @@ export class NameCheck {
     if (priority !== undefined) this.missing.set(priority, 'priority');
   }
 
+  isNamed(name: string): boolean {
+    return this.missing.has(name) || this.met.has(name);
+  }
+
   meet(features: RawFeature[]): void {
     for (const { id, properties } of features) {
       if (this.missing.size === 0) return;

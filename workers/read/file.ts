@@ -4,6 +4,7 @@ import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { UserError } from '../common/errors.js';
 import type { FileKind } from '../common/formats.js';
+import { checkUnpackedSize } from './limits.js';
 
 const CHUNK_BYTES = 256 * 1024;
 
@@ -11,6 +12,9 @@ const CHUNK_BYTES = 256 * 1024;
 export class DataFile {
   /** How much of it has been read, from 0 to 1. Readers that do not use `chunks` set it. */
   fractionRead = 0;
+  /** How many times the reader goes through all chunks. */
+  passes = 1;
+  private passesDone = 0;
 
   private constructor(
     readonly path: string,
@@ -26,15 +30,18 @@ export class DataFile {
 
   /** The content from its start, unpacked if the file is gzipped. */
   async *chunks(): AsyncGenerator<Buffer> {
+    let unpacked = 0;
     const packed = createReadStream(this.path, { highWaterMark: CHUNK_BYTES });
     // A failure anywhere in the pipeline surfaces in the loop below.
     const content = this.kind.gzipped
       ? pipeline(packed, createGunzip({ chunkSize: CHUNK_BYTES }), () => {})
       : packed;
     for await (const chunk of content as AsyncIterable<Buffer>) {
-      this.fractionRead = packed.bytesRead / this.size;
+      if (this.kind.gzipped) checkUnpackedSize((unpacked += chunk.length), packed.bytesRead);
+      this.fractionRead = (this.passesDone + packed.bytesRead / this.size) / this.passes;
       yield chunk;
     }
+    this.passesDone = Math.min(this.passesDone + 1, this.passes - 1);
   }
 }
 

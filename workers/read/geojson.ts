@@ -46,13 +46,14 @@ export interface GeoJsonBody extends Batch {
 /** Reads UTF-8 GeoJSON that is in memory, in any form that a file may have, into degrees. */
 export async function parseGeoJson(bytes: Uint8Array): Promise<GeoJsonBody> {
   const layer = new GeoJsonLayer(() => slices(bytes));
-  const { batches } = await scanLayer(layer, {}, () => {
+  const { sink } = await scanLayer(layer, {}, () => {
     const batches: Batch[] = [];
     return { batches, take: (batch: Batch) => void batches.push(batch) };
   }).catch((error: unknown) => {
     const feature = layer.stream?.faultyFeature;
     throw feature ? located(error, `feature ${feature}`) : error;
   });
+  const { batches } = sink;
   return {
     features: batches.flatMap((batch) => batch.features),
     hasCollection: layer.hasCollection,

@@ -45,6 +45,10 @@ export interface LayerReader {
   crsMayFollow?: boolean;
   /** The columns, in formats that declare them. Complete once the batches are read. */
   fields?: string[];
+  /** The column that the features' ids come from. It is not among their properties. */
+  idColumn?: string;
+  /** What the user should know about how the layer was read. */
+  notes?: string[];
   /** Reads from the start at each call. */
   batches(): AsyncIterable<Batch> | Iterable<Batch>;
   close?(): void | Promise<void>;

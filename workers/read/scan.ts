@@ -1,5 +1,8 @@
+import type { Geometry } from 'geojson';
 import { UserError } from '../common/errors.js';
 import { reproject } from './crs/reproject.js';
+import { resolveCrs, type Crs } from './crs/resolve.js';
+import { forEachPosition } from './geometry/positions.js';
 import { located, type Batch, type LayerReader, type ReadOptions } from './reader.js';
 
 /** Where features go once they are in degrees. */
@@ -7,25 +10,55 @@ export interface Sink {
   take(batch: Batch): void;
 }
 
-/**
- * Reads a whole layer into a new sink. If the layer's CRS turns up only after its features, they
- * went to the wrong place or were refused, so they are read once more into another sink.
- */
+export interface Scan<S> {
+  sink: S;
+  /** What the layer turned out to be in; undefined for degrees by default. */
+  crs: Crs | undefined;
+}
+
+/** Ends an attempt to take a layer for degrees. */
+class NotDegrees extends Error {}
+
+/** Reads a whole layer, in degrees, into a new sink. It may start again with another sink. */
 export async function scanLayer<S extends Sink>(
   layer: LayerReader,
   options: ReadOptions,
   createSink: () => S,
-): Promise<S> {
+): Promise<Scan<S>> {
+  const { crs, forcedCrs } = options;
+  // --crs holds for all inputs, and those in degrees seldom say so. No projected data fits in the few
+  // metres that degrees span.
+  if ((forcedCrs ?? layer.crs) === undefined && crs !== undefined && resolveCrs(crs).isProjected) {
+    try {
+      return await scanWith(layer, { forcedCrs, onUnknown: checkDegrees }, createSink);
+    } catch (error) {
+      if (!(error instanceof NotDegrees)) throw error;
+    }
+  }
+  return scanWith(layer, { crs, forcedCrs }, createSink);
+}
+
+interface Placing extends Pick<ReadOptions, 'crs' | 'forcedCrs'> {
+  /** Sees each geometry that has no CRS. */
+  onUnknown?: (geometry: Geometry) => void;
+}
+
+/** If the layer's CRS turns up only after its features, they went astray and are read once more. */
+async function scanWith<S extends Sink>(
+  layer: LayerReader,
+  placing: Placing,
+  createSink: () => S,
+): Promise<Scan<S>> {
   const sink = createSink();
-  const declared = (): string | undefined => options.forcedCrs ?? layer.crs;
-  let first: { crs: string | undefined } | undefined;
+  const stated = (): string | undefined => placing.forcedCrs ?? layer.crs ?? placing.crs;
+  let used: { stated: string | undefined; crs: Crs | undefined } | undefined;
   let refusal: UserError | undefined;
   try {
     for await (const batch of layer.batches()) {
-      first ??= { crs: declared() };
+      used ??= { stated: stated(), crs: crsOf(stated()) };
       if (refusal) continue;
       try {
-        toDegrees(batch, first.crs ?? options.crs, options);
+        toDegrees(batch, used.crs, placing);
         sink.take(batch);
       } catch (error) {
         const crsMayMend = error instanceof UserError && error.fault === 'invalid';
@@ -36,23 +69,38 @@ export async function scanLayer<S extends Sink>(
   } catch (error) {
     throw refusal ?? error;
   }
-  if (first && first.crs !== declared()) {
-    return scanLayer(layer, options, createSink);
-  }
+  const crs = crsOf(stated());
+  const isSame = used?.stated === stated() || (!used?.crs?.toDegrees && !crs?.toDegrees);
+  if (used && !isSame) return scanWith(layer, placing, createSink);
   if (refusal) throw refusal;
-  return sink;
+  return { sink, crs };
 }
 
-function toDegrees(batch: Batch, layerCrs: string | undefined, { forcedCrs }: ReadOptions): void {
+function crsOf(stated: string | undefined): Crs | undefined {
+  return stated === undefined ? undefined : resolveCrs(stated);
+}
+
+function toDegrees(
+  batch: Batch,
+  layerCrs: Crs | undefined,
+  { forcedCrs, onUnknown }: Placing,
+): void {
   const { features } = batch;
   for (let index = 0; index < features.length; index++) {
     const { geometry, declaredCrs } = features[index];
-    const crs = forcedCrs ?? declaredCrs ?? layerCrs;
-    if (crs === undefined || !geometry) continue;
+    if (!geometry) continue;
     try {
-      reproject(geometry, crs);
+      const crs = (forcedCrs === undefined ? crsOf(declaredCrs) : undefined) ?? layerCrs;
+      if (crs) reproject(geometry, crs);
+      else onUnknown?.(geometry);
     } catch (error) {
       throw located(error, batch.placeOf(index));
     }
   }
+}
+
+function checkDegrees(geometry: Geometry): void {
+  forEachPosition(geometry, ([x, y]) => {
+    if (Math.abs(x) > 360 || Math.abs(y) > 90) throw new NotDegrees();
+  });
 }

@@ -1,6 +1,9 @@
 import { UserError } from '../common/errors.js';
+import { MAX_WHOLE_TEXT, tooLarge } from './limits.js';
 
 export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+
+const UTF8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
 /** Turns bytes into text, less a byte order mark, and refuses bytes that the encoding cannot hold. */
 export function createDecoder(encoding = 'utf-8'): (bytes?: Uint8Array) => string {
@@ -36,4 +39,24 @@ export function countLineBreaks(text: string, lineBreak = '\n'): number {
   let count = 0;
   for (let at = text.indexOf(lineBreak); at >= 0; at = text.indexOf(lineBreak, at + 1)) count++;
   return count;
+}
+
+/** Whole texts one by one, for formats whose specification fixes the encoding. */
+export function decodeUtf8(bytes: Uint8Array): string {
+  try {
+    return UTF8.decode(bytes);
+  } catch {
+    throw new UserError('a text is not valid UTF-8, which the format requires; export it again');
+  }
+}
+
+export async function readText(chunks: Chunks, encoding?: string): Promise<string> {
+  let text = '';
+  for await (const piece of decodeText(chunks, encoding)) {
+    if (text.length + piece.length > MAX_WHOLE_TEXT) {
+      throw tooLarge('this format is read whole, and the text', MAX_WHOLE_TEXT, 'use GeoJSON');
+    }
+    text += piece;
+  }
+  return text;
 }

@@ -1,36 +1,103 @@
-import { createRequire } from 'node:module';
-import type proj4 from 'proj4';
-import { UserError } from '../../common/errors.js';
-
-// A feature may name its own CRS in the middle of a batch, so the lazy import has to be synchronous.
-const require = createRequire(import.meta.url);
+import type { Position } from 'geojson';
+import { LRUCache } from 'lru-cache';
+import { WORLD_SIZE, xToLongitude, yToLatitude } from '../../common/mercator.js';
+import {
+  loadProj4,
+  readDefinition,
+  toProjection,
+  unknownCrs,
+  type Projection,
+} from './definition.js';
 
 export interface Crs {
   name: string;
-  /** Works in place; false if the position is nowhere. Absent if the CRS is degrees already. */
-  toDegrees?: (position: number[]) => boolean;
+  isProjected: boolean;
+  /** Whether the projection runs on across 180°, so that edges there take the short way. */
+  spansAntimeridian: boolean;
+  /** Works in place, and returns false if the position is nowhere. Absent if there is nothing to do. */
+  toDegrees?: (position: Position) => boolean;
 }
 
-const resolved = new Map<string, Crs>();
+const WGS84_CODES = [4326, 4979];
+const WEB_MERCATOR_CODES = [3857, 3785, 900913, 102100, 102113];
+const EQUATOR_RADIUS = 6378137;
+const WORLD_PER_METRE = WORLD_SIZE / (2 * Math.PI * EQUATOR_RADIUS);
 
-export function resolveCrs(definition: string): Crs {
-  let crs = resolved.get(definition);
-  if (!crs) resolved.set(definition, (crs = createCrs(definition)));
-  return crs;
+// The values of proj4's datum_type.
+const GRID_SHIFT = 3;
+const NO_DATUM = 5;
+
+const resolved = new LRUCache<string, Crs>({ max: 100 });
+let last: { stated: string; crs: Crs } | undefined;
+
+/** Throws if the CRS is not known well enough to put data in its place. */
+export function resolveCrs(stated: string): Crs {
+  if (last?.stated !== stated) {
+    last = { stated, crs: resolved.get(stated) ?? createCrs(stated) };
+    resolved.set(stated, last.crs);
+  }
+  return last.crs;
 }
 
-function createCrs(definition: string): Crs {
-  const code = /^(?:.*EPSG.*[:/])?(\d+)$/i.exec(definition)?.[1];
-  if (code === '4326' || /CRS:?84h?$/i.test(definition)) return { name: 'EPSG:4326' };
-  const name = code ? `EPSG:${code}` : definition;
-  const text = (require('proj4-list') as Record<string, string[] | undefined>)[name]?.[1];
-  if (!text) throw new UserError(`the CRS ${name} is unknown`);
-  const converter = (require('proj4') as typeof proj4)(text);
+export function isProjected(stated: string): boolean {
+  return resolveCrs(stated).isProjected;
+}
+
+function createCrs(stated: string): Crs {
+  const definition = readDefinition(stated);
+  const { name, code = 0 } = definition;
+  const plain = { name, isProjected: false, spansAntimeridian: false };
+  if (WGS84_CODES.includes(code)) return plain;
+  if (WEB_MERCATOR_CODES.includes(code))
+    return { ...plain, isProjected: true, toDegrees: fromWebMercator };
+
+  const projection = toProjection(definition);
+  checkUsable(projection, name);
+  const isProjected = projection.projName !== 'longlat';
+  if (!isProjected && !projection.datum.datum_params?.some(Boolean) && !projection.from_greenwich)
+    return plain;
+  const converter = loadProj4()(projection);
+  const [east, west] = [179.9999, -179.9999].map((x) => converter.forward([x, 45]));
+  const spansAntimeridian = isProjected && Math.hypot(east[0] - west[0], east[1] - west[1]) < 1000;
+  // A world map's edge may lie a hair past 180°, and must not come back on the other side.
+  if (!spansAntimeridian && !projection.long0) projection.over = true;
+  const isTurned = /[ws]/.test(projection.axis);
   return {
     name,
+    isProjected,
+    spansAntimeridian,
     toDegrees(position) {
-      [position[0], position[1]] = converter.inverse([position[0], position[1]]);
-      return Number.isFinite(position[0] + position[1]);
+      const [x, y] = position;
+      if (!Number.isFinite(x + y)) return false;
+      const place = converter.inverse([x, y], isTurned);
+      position[0] = isProjected ? place[0] : place[0] + 360 * Math.round((x - place[0]) / 360);
+      position[1] = place[1];
+      return Number.isFinite(place[0] + place[1]);
     },
   };
+}
+
+function checkUsable({ projName, datum }: Projection, name: string): void {
+  if (projName === 'identity' || projName === 'geocent')
+    throw unknownCrs(name, 'is not that of a map of the Earth');
+  if (datum.datum_type === GRID_SHIFT) {
+    if (datum.grids?.every(({ isNull }) => isNull)) return;
+    throw unknownCrs(
+      name,
+      'needs grid files for its datum, and +towgs84 is the only shift on offer',
+    );
+  }
+  // Datums on the ellipsoid of WGS 84 agree with it to a metre or two, and world maps use a sphere.
+  const isModern =
+    Math.abs(datum.a - EQUATOR_RADIUS) < 3 ||
+    (datum.es === 0 && Math.abs(datum.a - EQUATOR_RADIUS) < 1e4);
+  if (datum.datum_type === NO_DATUM && !isModern) {
+    throw unknownCrs(name, 'has a datum whose shift to WGS 84 (+towgs84) is not known');
+  }
+}
+
+function fromWebMercator(position: Position): boolean {
+  position[0] = xToLongitude(position[0] * WORLD_PER_METRE);
+  position[1] = yToLatitude(-position[1] * WORLD_PER_METRE);
+  return Math.abs(position[0]) <= 540;
 }

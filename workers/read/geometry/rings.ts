@@ -12,3 +12,14 @@ export function signedArea(ring: Position[]): number {
   }
   return sum / 2;
 }
+
+/** By the even-odd rule. */
+export function ringContains(ring: Position[], x: number, y: number): boolean {
+  let inside = false;
+  for (let i = 0, from = ring[ring.length - 1]; i < ring.length; from = ring[i++]) {
+    const to = ring[i];
+    if (from[1] > y === to[1] > y) continue;
+    if (x < from[0] + ((y - from[1]) * (to[0] - from[0])) / (to[1] - from[1])) inside = !inside;
+  }
+  return inside;
+}

@@ -76,3 +76,13 @@ export function cutOff(): UserError {
     'the JSON is cut off: it ends before it is complete; write it again in full',
   );
 }
+
+/** The value of a column whose type is JSON; its text, if that is not JSON after all. */
+export function parseJsonColumn(text: string): unknown {
+  try {
+    return parseJson(text, holdsUnsafeNumber);
+  } catch (error) {
+    if (error instanceof SyntaxError) return text;
+    throw error;
+  }
+}

@@ -4,7 +4,7 @@ import { located, type Batch } from '../reader.js';
 import { crsName, featureWasRounded, toFeature } from './feature.js';
 import { cutOff, parseJson, syntaxFault, type JsonObject } from './parse.js';
 import { findEnd, type ScanOptions } from './scan.js';
-import { TextWindow } from './window.js';
+import { TextWindow } from '../text-window.js';
 
 /** Small enough that a run's objects die young. */
 const RUN_LENGTH = 32 * 1024;

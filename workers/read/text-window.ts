@@ -1,4 +1,4 @@
-import { countLineBreaks } from '../text.js';
+import { countLineBreaks } from './text.js';
 
 /** The part of a stream of text that is being parsed. */
 export class TextWindow {

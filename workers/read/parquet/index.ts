@@ -1,0 +1,144 @@
+import { brotliDecompressSync, gunzipSync } from 'node:zlib';
+import {
+  asyncBufferFromFile,
+  parquetMetadataAsync,
+  parquetRead,
+  parquetSchema,
+  type AsyncBuffer,
+  type Compressors,
+  type FileMetaData,
+  type RowGroup,
+} from 'hyparquet';
+import { compressors } from 'hyparquet-compressors';
+import { asDamage, damaged } from '../bytes.js';
+import { BATCH_BYTES, BATCH_LENGTH, setProperty, type Properties } from '../columns.js';
+import type { DataFile } from '../file.js';
+import { MAX_ROW_GROUP_BYTES, tooLarge } from '../limits.js';
+import {
+  located,
+  type Batch,
+  type LayerReader,
+  type RawFeature,
+  type ReadOptions,
+} from '../reader.js';
+import { findGeometry, type GeometryColumn } from './geometry.js';
+import { PARSERS, takeConverter, type Converter } from './values.js';
+
+const NAME = 'the Parquet file';
+
+/** Node's own are faster than the library's. */
+const COMPRESSORS: Compressors = {
+  ...compressors,
+  GZIP: (bytes, length) => gunzipSync(bytes, { maxOutputLength: length + 1 }),
+  BROTLI: (bytes, length) => brotliDecompressSync(bytes, { maxOutputLength: length + 1 }),
+};
+
+interface Table {
+  file: AsyncBuffer;
+  metadata: FileMetaData;
+  geometry: GeometryColumn;
+  columns: { name: string; convert?: Converter }[];
+}
+
+export async function listLayers(file: DataFile, options: ReadOptions): Promise<string[]> {
+  return (await openTable(file, options)) ? [file.kind.stem] : [];
+}
+
+export async function openLayer(file: DataFile, options: ReadOptions): Promise<LayerReader> {
+  const table = await openTable(file, options);
+  if (!table) throw damaged(NAME);
+  return {
+    crs: table.geometry.crs,
+    fields: table.columns.map(({ name }) => name),
+    async *batches() {
+      let first = 0;
+      for (const group of table.metadata.row_groups) {
+        const values = await readGroup(table, group, first);
+        for (let at = 0; at < group.num_rows;) {
+          const batch = takeBatch(table, values, at, first);
+          at += batch.features.length;
+          file.fractionRead = (first + at) / Number(table.metadata.num_rows);
+          yield batch;
+        }
+        first += Number(group.num_rows);
+      }
+    },
+  };
+}
+
+async function openTable({ path }: DataFile, options: ReadOptions): Promise<Table | undefined> {
+  try {
+    const file = await asyncBufferFromFile(path);
+    const metadata = await parquetMetadataAsync(file, { geoparquet: false });
+    const elements = parquetSchema(metadata).children.map(({ element }) => element);
+    const geometry = findGeometry(metadata, elements, options.geometry);
+    const columns = elements
+      .filter(({ name }) => !geometry?.hidden.includes(name))
+      .map((element) => ({ name: element.name, convert: takeConverter(element) }));
+    return geometry && { file, metadata, geometry, columns };
+  } catch (error) {
+    throw asDamage(error, NAME);
+  }
+}
+
+/** The values of each column, with the geometry last. */
+async function readGroup(table: Table, group: RowGroup, first: number): Promise<unknown[][]> {
+  const names = [...table.columns.map(({ name }) => name), table.geometry.name];
+  const length = Number(group.num_rows);
+  // However well a value packs, it takes a slot in an array.
+  if (Math.max(Number(group.total_byte_size), 8 * length * names.length) > MAX_ROW_GROUP_BYTES) {
+    throw tooLarge('a row group', MAX_ROW_GROUP_BYTES, 'write the file with smaller ones');
+  }
+  const values = new Map(names.map((name) => [name, [] as unknown[]]));
+  try {
+    await parquetRead({
+      file: table.file,
+      metadata: table.metadata,
+      columns: names,
+      rowStart: first,
+      rowEnd: first + length,
+      utf8: false,
+      parsers: PARSERS,
+      compressors: COMPRESSORS,
+      onChunk({ columnName, columnData }) {
+        const column = values.get(columnName) ?? [];
+        for (let i = 0; i < columnData.length; i++) column.push(columnData[i]);
+      },
+    });
+  } catch (error) {
+    throw asDamage(error, NAME);
+  }
+  for (const [name, column] of values) {
+    if (column.length !== length) throw damaged(NAME, `rows of "${name}" are missing`);
+  }
+  return [...values.values()];
+}
+
+function takeBatch(
+  { columns, geometry }: Table,
+  values: unknown[][],
+  from: number,
+  first: number,
+): Batch {
+  const placeOf = (index: number): string => `row ${first + from + index + 1}`;
+  const shapes = values[columns.length];
+  const end = Math.min(from + BATCH_LENGTH, shapes.length);
+  const features: RawFeature[] = [];
+  try {
+    for (let row = from, bytes = 0; row < end && bytes < BATCH_BYTES; row++) {
+      const properties: Properties = {};
+      for (let i = 0; i < columns.length; i++) {
+        const { name, convert } = columns[i];
+        const raw = values[i][row];
+        const value = convert && raw != null ? convert(raw) : raw;
+        if (value != null && !(value instanceof Uint8Array)) setProperty(properties, name, value);
+      }
+      const shape = shapes[row];
+      features.push({ properties, geometry: geometry.decode(shape) });
+      if (shape instanceof Uint8Array) bytes += shape.length;
+    }
+  } catch (error) {
+    throw located(asDamage(error, NAME), placeOf(features.length));
+  }
+  return { features, placeOf };
+}
