@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { isPostgresUrl } from '../config/postgis-rules.js';
 import type { Pools } from '../pools/index.js';
 import { SqliteStore } from './sqlite-store.js';
 import type { LiveStore } from './store.js';
@@ -9,6 +10,8 @@ export interface StoreNeeds {
 }
 
 /** The store that `--state` names, not yet open. */
-export function storeFor(state: string, { pools }: StoreNeeds): Promise<LiveStore> {
-  return Promise.resolve(new SqliteStore(state, pools.disk));
+export async function storeFor(state: string, { pools, log }: StoreNeeds): Promise<LiveStore> {
+  if (!isPostgresUrl(state)) return new SqliteStore(state, pools.disk);
+  const { PostgresStore } = await import('./postgres/store.js');
+  return PostgresStore.at(state, log);
 }

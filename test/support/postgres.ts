@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import pg from 'pg';
+import { findProgram } from './programs.js';
 
 const HOST = '127.0.0.1';
 const USER = 'postgres';
@@ -22,6 +23,11 @@ export function findPostgres(): string | undefined {
     ...versions.sort((a, b) => Number(b) - Number(a)).map((v) => join(DEBIAN_ROOT, v, 'bin')),
   ];
   return folders.find((folder) => ['initdb', 'postgres'].every((p) => existsSync(join(folder, p))));
+}
+
+/** For `describe.skipIf`. Under CI=true a missing PostgreSQL is an error. */
+export function hasPostgres(): boolean {
+  return findProgram('initdb', HOW_TO_GET_POSTGIS, [findPostgres() ?? '']) !== undefined;
 }
 
 export interface PostgresOptions {
