@@ -21,3 +21,13 @@ export function makeTile(task: TileTask, context: TaskContext): Tile {
   context.transfer(body.buffer);
   return { body, encoding, hash, thinned, workMs: performance.now() - start };
 }
+
+/** Hashes and compresses bytes that were made elsewhere, such as in a database. */
+export function packBytes(
+  { bytes, encoding }: { bytes: Uint8Array; encoding: Encoding },
+  context: TaskContext,
+): Pick<Tile, 'body' | 'encoding' | 'hash'> {
+  const packed = pack(bytes, encoding);
+  context.transfer(packed.body.buffer);
+  return packed;
+}

@@ -51,6 +51,18 @@ export const configSchema = z.strictObject({
     .refine((bytes) => bytes > 0 && bytes <= 2 ** 28, 'expected a size from 1 byte to 256MB')
     .prefault('64MB')
     .meta({ flag: 'size', description: 'The largest body of a write, once unpacked.' }),
+  schemas: listOf(z.string().min(1, 'must not be empty')).optional().meta({
+    flag: 'name',
+    list: true,
+    description: 'The schemas in which a database is searched for sources; by default all.',
+  }),
+  pool_size: integer(1, 1000)
+    .prefault(8)
+    .meta({ flag: 'count', description: 'Connections to each PostGIS database.' }),
+  ttl: duration.prefault('1500ms').meta({
+    flag: 'time',
+    description: 'How long tiles from PostGIS are cached, unless their source says otherwise.',
+  }),
   public_url: publicUrl
     .optional()
     .meta({ flag: 'url', description: 'The address that clients see, path prefix included.' }),

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { messageOf } from '../../workers/common/errors.js';
 import { parseFilter } from '../../workers/common/filter/parse.js';
 import { DEFAULT_TILE_SETTINGS } from '../../workers/common/layer.js';
+import { faultOfPostgisSettings } from './postgis-rules.js';
 import { boolean, decimal, duration, headerValue, integer, names, text } from './values.js';
 
 const zoom = integer(0, 30);
@@ -53,8 +54,15 @@ export const sourceSchema = z
       y: text.optional().describe('The column of a CSV file that holds latitudes or northings.'),
       geometry: text.optional().describe('The column that holds the geometry, such as WKT.'),
 
+      sql: text.optional().describe('A PostGIS query to serve, in place of a table.'),
+      function: text.optional().describe('A PostGIS function of z, x and y that returns tiles.'),
       ttl: duration.optional().describe('How long tiles from PostGIS are cached.'),
+      notify: z
+        .union([names, boolean], { error: 'expected true, or a list of tables' })
+        .optional()
+        .describe('Follow changes to the table, or to the tables listed, through `NOTIFY`.'),
       mirror: boolean.prefault(false).describe('Serve a PostGIS table from a copy in memory.'),
+      refresh: duration.optional().describe('How often a mirror is read again, changed or not.'),
 
       live: boolean.prefault(false).describe('Make this a live layer, written over HTTP.'),
       expire_after: duration
@@ -85,6 +93,8 @@ export const sourceSchema = z
     } catch (error) {
       refuse(messageOf(error));
     }
+    const fault = faultOfPostgisSettings(source);
+    if (fault) refuse(fault);
     const hidden = source.tile_fields?.find((field) => source.fields?.includes(field) === false);
     if (hidden) refuse(`tile_fields names "${hidden}", which is not in fields`);
   });

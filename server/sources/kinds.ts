@@ -1,3 +1,4 @@
+import { isPostgresUrl } from '../config/postgis-rules.js';
 import type { Config } from '../config/schema.js';
 import type { SourceSpec } from '../config/source-schema.js';
 import type { Context } from '../context.js';
@@ -24,4 +25,5 @@ export const SOURCE_KINDS: SourceKind[] = [
     takes: ({ input }) => input !== undefined && /^https?:\/\/|^(?![\w+.-]+:\/\/)/i.test(input),
     load: () => import('./files/provider.js'),
   },
+  { takes: ({ input }) => isPostgresUrl(input), load: () => import('./postgis/provider.js') },
 ];

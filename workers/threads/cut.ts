@@ -1,9 +1,10 @@
-import { makeTile } from '../tile.js';
+import { makeTile, packBytes } from '../tile.js';
 import { lazy, serveTasks, type TaskTable } from './runner.js';
 
 /** Tiles and feature queries. A task keeps no state, may run twice, and should watch its deadline. */
 export const tasks = {
   tile: makeTile,
+  packBytes,
   stats: lazy(() => import('../query/stats.js'), 'computeStats'),
   findFeatures: lazy(() => import('../query/features.js'), 'findFeatures'),
   findFeature: lazy(() => import('../query/features.js'), 'findFeature'),

@@ -4,6 +4,7 @@ import { lazy, serveTasks, type TaskTable } from './runner.js';
 export const tasks = {
   listLayers: lazy(() => import('../load/file.js'), 'listLayers'),
   loadFile: lazy(() => import('../load/file.js'), 'loadFile'),
+  loadTable: lazy(() => import('../load/table.js'), 'loadTable'),
   parseWrite: lazy(() => import('../live/parse-write.js'), 'parseWrite'),
   parseDeletion: lazy(() => import('../live/parse-write.js'), 'parseDeletion'),
   buildLayer: lazy(() => import('../live/snapshots.js'), 'buildLayer'),

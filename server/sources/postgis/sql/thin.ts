@@ -1,0 +1,43 @@
+import { type Sql, sql, trusted } from '../../../postgres/sql.js';
+import type { Frame, TilePlan } from './tile.js';
+
+/** A mark stands for its whole cell, but grows no larger than this share of the tile. */
+const MAX_CELL_SHARE = 1 / 64;
+
+/**
+ * Keeps one row in each cell of the finest grid that `plan.keep` allows, and every shape larger
+ * than a cell; so dense places lose rows first, and a lone feature stays.
+ *
+ * One sort ranks the rows for all grids at once. In Z-order, the highest digit in which a row's
+ * place differs from the place before it names the largest cell that the row is the first in.
+ */
+export function thinned(rows: Sql, carried: Sql, plan: TilePlan, { bounds, unit }: Frame): Sql {
+  // Binary digits read as hexadecimal ones leave room to weave x and y together.
+  const spread = (offset: Sql): Sql => sql`('x' ||
+    greatest(0, least(${trusted(plan.extent - 1)}, ${offset} / ${unit}::float8))::int::bit(14)::text
+  )::bit(56)::int8`;
+  const x = spread(sql`((ST_XMin(metres) + ST_XMax(metres)) / 2 - ${bounds[0]}::float8)`);
+  const y = spread(sql`(${bounds[3]}::float8 - (ST_YMin(metres) + ST_YMax(metres)) / 2)`);
+  const located = sql`
+    SELECT ${carried} metres, span, ${x} + 2 * ${y} AS place FROM (${rows}) AS r
+    WHERE span IS NOT NULL`;
+  const ranked = sql`
+    SELECT *, greatest(
+      length(ltrim(to_hex(place # lag(place, 1, -1::int8) OVER z_order), '0')),
+      ceil(ln(greatest(span, 1)) / ln(2))::int
+    ) AS rank
+    FROM (${located}) AS r
+    WINDOW z_order AS (ORDER BY place, span DESC, ${carried} metres)`;
+  const kept = sql`
+    SELECT * FROM (${ranked}) AS r
+    ORDER BY rank DESC, span DESC, hashint8(place) LIMIT ${plan.keep}`;
+  const maxCell = trusted(2 ** Math.floor(Math.log2(plan.extent * MAX_CELL_SHARE)));
+  const celled = sql`
+    SELECT ${carried} metres, span, CASE WHEN count(*) OVER () < ${plan.keep} THEN 0
+      ELSE least(1 << min(rank) OVER (), ${maxCell}) END AS cell
+    FROM (${kept}) AS r`;
+  // A row too large for any tile would otherwise keep all the others out with it.
+  return sql`
+    SELECT * FROM (${celled}) AS r
+    WHERE octet_length(ROW(${carried} 0)::text) < ${plan.maxTileSize}::int8`;
+}

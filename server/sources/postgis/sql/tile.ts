@@ -1,0 +1,168 @@
+/**
+ * The query for a tile, in stages that each wrap the one before:
+ *
+ *     found → placed → (thinned) → shaped → ST_AsMVT
+ *
+ * Each carries the id and the properties along as `c0`, `c1` and so on. `OFFSET 0` keeps the
+ * planner from pasting a stage's expressions into the next, which would compute them again.
+ */
+import type { Selection } from '../../../../workers/common/filter/tree.js';
+import type { TileSettings } from '../../../../workers/common/layer.js';
+import {
+  type Bounds,
+  boxToBounds,
+  MAX_LATITUDE,
+  type TileAddress,
+  tileBox,
+} from '../../../../workers/common/mercator.js';
+import { joined, named, type Sql, sql, trusted } from '../../../postgres/sql.js';
+import { EQUATOR_METRES, height, mayHoldCollections, mercator, width } from './geometry.js';
+import type { Publication } from './publication.js';
+import { envelope, search, wrappings } from './search.js';
+import { thinned } from './thin.js';
+import { valueOf } from './values.js';
+
+/** Its tag and length, its type, and one point. */
+const MIN_FEATURE_BYTES = 9;
+
+export interface TilePlan extends TileSettings, TileAddress, Selection {
+  layer: string;
+  /** Keep at most this many features, spread evenly. */
+  keep?: number;
+}
+
+export interface TileRow {
+  /** Null if the tile is over budget. */
+  bytes: Buffer | null;
+  size: number;
+  features: number;
+  vertices: number;
+}
+
+/** A tile's place in metres. */
+export interface Frame {
+  bounds: Bounds;
+  /** The size of a tile unit. */
+  unit: number;
+}
+
+export function tileQuery(publication: Publication, plan: TilePlan): Sql {
+  const { outputs, geometryName, idName } = outputsOf(publication, plan);
+  const carried = trusted(outputs.map((_, i) => `c${i}, `).join(''));
+  const selected = outputs.map(({ value }, i) => sql`${value} AS ${trusted(`c${i}`)}, `);
+  const renamed = outputs.map(({ name }, i) => sql`${trusted(`c${i}`)} AS ${named(name)}, `);
+  const frame = frameOf(plan);
+  const budget = plan.z < plan.maxzoom ? plan.maxTileSize : 0;
+
+  const placed = placedRows(publication, plan, frame, joined(selected, ''), carried);
+  const rows = plan.keep === undefined ? placed : thinned(placed, carried, plan, frame);
+  // So many features cannot fit, so this ends the work early and caps no tile that is sent.
+  const enough = budget > 0 ? sql`LIMIT ${Math.floor(budget / MIN_FEATURE_BYTES) + 1}` : sql``;
+  const shaped = sql`
+    SELECT * FROM (SELECT ${carried} ${shapeOf(plan, frame)} AS shape FROM (${rows}) AS r OFFSET 0) AS r
+    WHERE shape IS NOT NULL ${enough}`;
+  return sql`
+    SELECT CASE WHEN length(bytes) <= ${budget || 2 ** 30} THEN bytes END AS bytes,
+      length(bytes) AS size, features::int, coalesce(vertices, 0)::float8 AS vertices
+    FROM (
+      SELECT count(*) AS features, sum(ST_NPoints(tile.${named(geometryName)})) AS vertices,
+        ST_AsMVT(tile.*, ${plan.layer}::text, ${plan.extent}::int, ${geometryName}::text, ${idName}::text) AS bytes
+      FROM (
+        SELECT ${joined(renamed, '')} shape AS ${named(geometryName)} FROM (${shaped}) AS r
+        ${trusted(idName ? 'ORDER BY r.c0' : '')}
+      ) AS tile
+    ) AS encoded`;
+}
+
+/** The columns that `ST_AsMVT` gets beside the geometry, the id first. */
+function outputsOf(
+  publication: Publication,
+  { fields }: Selection,
+): { outputs: { name: string; value: Sql }[]; geometryName: string; idName: string | null } {
+  const properties = publication.properties(fields);
+  const unusedName = (name: string): string =>
+    properties.plain.some((it) => it.name === name) ? unusedName(`${name}_`) : name;
+  const outputs = properties.plain.flatMap(({ name, column }, i) => {
+    const [value, text] = Object.values(valueOf(column));
+    if (!text) return { name, value };
+    // A column has one type, so the other goes by way of an object.
+    const object = sql`CASE WHEN ${text} IS NOT NULL THEN jsonb_build_object(${name}::text, ${text}) END`;
+    return [
+      { name, value },
+      { name: unusedName(`mvt_text_${i}`), value: object },
+    ];
+  });
+  const [id, document] = [publication.tileId(), properties.document()];
+  const idName = id ? unusedName('mvt_id') : null;
+  if (id && idName) outputs.unshift({ name: idName, value: id });
+  if (document) outputs.push({ name: unusedName('mvt_document'), value: document });
+  return { outputs, geometryName: unusedName('mvt_geometry'), idName };
+}
+
+function frameOf({ z, x, y, extent }: TilePlan): Frame {
+  const side = EQUATOR_METRES / 2 ** z;
+  const [west, north] = [x * side - EQUATOR_METRES / 2, EQUATOR_METRES / 2 - y * side];
+  return { bounds: [west, north - side, west + side, north], unit: side / extent };
+}
+
+/** Gives `metres` and its `span` in tile units, for each time and kind that a row is in the tile. */
+function placedRows(
+  publication: Publication,
+  plan: TilePlan,
+  { bounds, unit }: Frame,
+  selected: Sql,
+  carried: Sql,
+): Sql {
+  const { table } = publication;
+  const [west, south, east, north] = boxToBounds(tileBox(plan, plan.buffer / plan.extent));
+  // What lies beyond the map's edge is drawn on it.
+  const toPole = (latitude: number): number =>
+    Math.abs(latitude) > MAX_LATITUDE - 1e-9 ? Math.sign(latitude) * 90 : latitude;
+  const area: Bounds = [west, toPole(south), east, toPole(north)];
+
+  const { shape, join } = mercator(table);
+  const found = sql`
+    SELECT ${selected} ${shape} AS whole FROM ${table.from} AS t ${join}
+    WHERE ${search(table, area)} AND ${publication.where(plan.filter)} OFFSET 0`;
+
+  const reach = plan.buffer * unit;
+  const copies = wrappings(area).map(({ shift }) => {
+    const metres = (shift / 360) * EQUATOR_METRES;
+    const [minX, minY, maxX, maxY] = bounds;
+    const seen: Bounds = [minX - reach + metres, minY - reach, maxX + reach + metres, maxY + reach];
+    const moved = shift === 0 ? sql`whole` : sql`ST_Translate(whole, ${-metres}, 0)`;
+    return sql`CASE WHEN whole && ${envelope(seen, 3857)} THEN ${moved} END`;
+  });
+  let parts = sql`
+    SELECT ${carried} unnest(array_remove(ARRAY[${joined(copies)}], NULL)) AS metres FROM (${found}) AS r`;
+  if (mayHoldCollections(table.geometry)) {
+    const kinds = [1, 2, 3].map((kind) => sql`ST_CollectionExtract(metres, ${trusted(kind)})`);
+    parts = sql`
+      SELECT ${carried} unnest(CASE GeometryType(metres) LIKE 'GEOMETRYCOLLECTION%'
+        WHEN true THEN ARRAY[${joined(kinds)}] ELSE ARRAY[metres] END) AS metres
+      FROM (${parts}) AS r`;
+  }
+  const span = sql`greatest(${width(sql`metres`)}, ${height(sql`metres`)}) / ${unit}::float8`;
+  return sql`SELECT ${carried} metres, ${span} AS span, 0 AS cell FROM (${parts}) AS r`;
+}
+
+/** The geometry in tile units. A shape too small to draw leaves a mark, so no zoom is blank. */
+function shapeOf(plan: TilePlan, { bounds, unit }: Frame): Sql {
+  const frame = envelope(bounds, 3857);
+  const inTile = (shape: Sql): Sql =>
+    sql`ST_AsMVTGeom(${shape}, ${frame}, ${trusted(plan.extent)}, ${trusted(plan.buffer)})`;
+  if (plan.z >= plan.maxzoom) return inTile(sql`metres`);
+
+  const vertex = inTile(sql`ST_GeometryN(ST_Points(metres), 1)`);
+  const radius = trusted(Math.ceil(plan.extent / 2048));
+  const square = sql`CASE WHEN cell > 2 * ${radius}
+    THEN ST_Expand(ST_SnapToGrid(${vertex}, cell / 2, cell / 2, cell, cell), cell / 2)
+    ELSE ST_Expand(${vertex}, ${radius}) END`;
+  const mark = sql`CASE ST_Dimension(metres)
+    WHEN 2 THEN ST_Reverse(${square}) ELSE ST_BoundingDiagonal(${square}) END`;
+  const simplified = sql`ST_Simplify(metres, ${plan.tolerance * unit}, true)`;
+  return sql`CASE
+    WHEN ST_Dimension(metres) = 0 THEN ${inTile(sql`metres`)}
+    WHEN span < greatest(${plan.tolerance}::float8, cell) THEN ${mark}
+    ELSE coalesce(${inTile(simplified)}, CASE WHEN metres @ ${frame} THEN ${mark} END) END`;
+}
