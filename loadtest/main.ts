@@ -1,15 +1,19 @@
 import { Command, Option } from 'commander';
 import { DATA_SETS } from './data-sets/index.js';
 import { describeMachine, Report } from './harness/report.js';
-import { SUITES } from './suites/index.js';
+import { SOAKS, SUITES } from './suites/index.js';
 
 const list = (text: string): string[] => text.split(',');
 
 const command = new Command('npm run bench --')
-  .argument('[suites...]', `any of ${Object.keys(SUITES).join(', ')} (default: all)`)
+  .argument(
+    '[suites...]',
+    `any of ${Object.keys(SUITES).join(', ')} (default: all), or ${Object.keys(SOAKS).join(', ')}`,
+  )
   .addOption(new Option('--sets <names>', 'data sets, separated by commas').argParser(list))
   .addOption(new Option('--only <names>', 'contenders or parts of a suite').argParser(list))
   .option('--quick', 'a small run that shows the suite works; its figures are rough', false)
+  .addOption(new Option('--seconds <count>', 'how long a soak lasts').argParser(Number))
   .option('--cpu-prof', 'profile the timed loop of the cut suite', false)
   .parse();
 
@@ -26,8 +30,9 @@ const options = command.opts<{
   only?: string[];
   quick: boolean;
   cpuProf: boolean;
+  seconds?: number;
 }>();
-const suites = pick('suite', SUITES, command.args);
+const suites = pick('suite', command.args.length ? { ...SUITES, ...SOAKS } : SUITES, command.args);
 const sets = pick('data set', DATA_SETS, options.sets).map(([, set]) => set);
 const report = new Report();
 
@@ -40,6 +45,7 @@ for (const [name, importSuite] of suites) {
       sets,
       quick: options.quick,
       cpuProf: options.cpuProf,
+      seconds: options.seconds,
       wants: (part) => options.only?.includes(part) ?? true,
       report,
     });

@@ -12,6 +12,8 @@ export interface Load {
   /** Each has one request under way at a time. 16 by default. */
   connections?: number;
   headers?: Record<string, string>;
+  /** Makes the body of each request, which is then a POST. */
+  body?: () => string;
 }
 
 export interface LoadResult {
@@ -26,27 +28,37 @@ export interface LoadResult {
 }
 
 /**
- * Sends GET requests over raw sockets. Node's HTTP clients cost more than the answers measured
+ * Sends requests over raw sockets. Node's HTTP clients cost more than the answers measured
  * here, and wrk cannot send a list exactly once.
  */
 export async function sendLoad(load: Load): Promise<LoadResult> {
-  const { paths, seconds, connections = 16, headers } = load;
+  const { paths, seconds, connections = 16, headers, body } = load;
   const { hostname, host, port } = new URL(load.url);
   if (hostname !== '127.0.0.1') throw new Error(`Load goes only to 127.0.0.1, not ${hostname}`);
 
   const fields = Object.entries({ host, ...headers }).map(([name, value]) => `${name}: ${value}`);
   const requests = paths.map((path) =>
-    Buffer.from([`GET ${path} HTTP/1.1`, ...fields].join('\r\n') + HEAD_END),
+    Buffer.from(
+      [`${body ? 'POST' : 'GET'} ${path} HTTP/1.1`, ...fields].join('\r\n') +
+        (body ? '' : HEAD_END),
+    ),
   );
   const tally: Tally = { latenciesMs: [], statuses: {}, bodyBytes: 0 };
   const cpuBefore = process.cpuUsage();
   const started = performance.now();
   let sent = 0;
-  const next = (): Buffer | undefined => {
+  const nextHead = (): Buffer | undefined => {
     if (seconds === undefined) return requests[sent++];
     return performance.now() - started < seconds * 1000
       ? requests[sent++ % requests.length]
       : undefined;
+  };
+  const next = (): Buffer | undefined => {
+    const head = nextHead();
+    if (!head || !body) return head;
+    const text = body();
+    const rest = `\r\ncontent-length: ${Buffer.byteLength(text)}${HEAD_END}${text}`;
+    return Buffer.concat([head, Buffer.from(rest)]);
   };
   await Promise.all(Array.from({ length: connections }, () => converse(Number(port), next, tally)));
 

@@ -6,6 +6,8 @@ export interface Bench {
   sets: DataSet[];
   quick: boolean;
   cpuProf: boolean;
+  /** How long a soak lasts, if not as long as it would by itself. */
+  seconds?: number;
   /** Whether `--only` admits this contender or part of the suite. */
   wants(part: string): boolean;
   report: Report;

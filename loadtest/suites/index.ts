@@ -3,7 +3,13 @@ import type { Suite } from '../harness/suite.js';
 export const SUITES: Record<string, () => Promise<{ default: Suite }>> = {
   cut: () => import('./cut/index.js'),
   http: () => import('./http.js'),
+  live: () => import('./live/index.js'),
   load: () => import('./load/index.js'),
   queries: () => import('./queries.js'),
   scale: () => import('./scale.js'),
+};
+
+/** These take long, so they run only if named. */
+export const SOAKS: typeof SUITES = {
+  'live-soak': () => import('./live/soak.js'),
 };

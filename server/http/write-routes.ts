@@ -141,5 +141,5 @@ function answer(
   // One feature has the layer's version only if this very write stored it.
   if (key === undefined || created + updated > 0) res.setHeader('ETag', `"${version}"`);
   res.setHeader('Cache-Control', 'no-store').setHeader('Content-Type', 'application/json');
-  res.status(status).end(body);
+  res.status(status).setHeader('Content-Length', Buffer.byteLength(body)).end(body);
 }
