@@ -13,6 +13,8 @@ import { TileCache } from './tiles/cache.js';
 /** Pools, sources and the cache: all of Tilewright but HTTP. It starts loading when it is made. */
 export class Engine {
   readonly context: Context;
+  /** Resolves when the sources are in the catalog, where they may still be loading. */
+  readonly discovered: Promise<void>;
   /** Resolves when everything named is loaded; rejects if something named cannot be served. */
   readonly ready: Promise<void>;
   private readonly providers: Provider[] = [];
@@ -40,11 +42,13 @@ export class Engine {
       closing: this.shutdown.signal,
       follow,
     };
-    const discovery = this.discover();
-    this.context.catalog.discovery = discovery.catch(() => {});
-    this.ready = discovery.then(async () => {
-      if (follow && !this.shutdown.signal.aborted) this.context.pools.cut.warm();
+    this.discovered = this.discover();
+    this.context.catalog.discovery = this.discovered.catch(() => {});
+    this.ready = this.discovered.then(async () => {
+      // One thread is enough for the first tile, and more would slow the first load.
+      if (follow) pools.cut.warm(1);
       await Promise.all(this.providers.map((provider) => provider.loaded));
+      if (follow) pools.cut.warm();
       this.context.loaded = true;
     });
     this.ready.catch(() => {});

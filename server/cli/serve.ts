@@ -6,6 +6,8 @@ import { addConfigFlags, configOf } from './options.js';
 import { loadsBar, showBar } from './progress-bar.js';
 
 const URLS_SHOWN = 10;
+/** Time to set the loader threads going, so that they work while this one imports Express. */
+const HEAD_START_MS = 100;
 
 export function serveCommand(): Command {
   const command = new Command('serve')
@@ -24,6 +26,7 @@ async function serve(config: Config): Promise<void> {
   ]);
   const log = await createLog(config);
   const engine = new Engine(config, log);
+  await Promise.race([engine.discovered, sleep(HEAD_START_MS)]);
   const { listen } = await import('../http/listener.js');
   const listener = await listen(engine.context, config.port, config.host);
 

@@ -36,13 +36,17 @@ export async function follow(input: Followed, first: Scan, context: Context): Pr
     isDue = true;
     wake();
   };
+  signal.addEventListener('abort', onEvent);
+  const pause = (): Promise<boolean> => sleep(QUIET_MS, true, { signal }).catch(() => false);
+
+  // Watching can wait until the start is over: the first scan finds what changed meanwhile.
+  if (!(await pause())) return;
   const watcher = await watch(input);
   watcher.on('all', onEvent).on('ready', onEvent).on('error', complain);
-  signal.addEventListener('abort', onEvent);
 
   let earlier = first;
   let pollMs = POLL_MS;
-  while (await sleep(QUIET_MS, true, { signal }).catch(() => false)) {
+  do {
     if (!isDue) {
       const poll = setTimeout(onEvent, pollMs);
       await new Promise<void>((resolve) => (wake = resolve));
@@ -58,7 +62,7 @@ export async function follow(input: Followed, first: Scan, context: Context): Pr
     } catch (error) {
       complain(error);
     }
-  }
+  } while (await pause());
   await watcher.close();
 }
 

@@ -41,13 +41,14 @@ export class Overlap {
     const specs = (await this.named)
       .filter((file) => file.places.some((other) => places.includes(other)))
       .map(({ spec }) => spec);
-    if (specs.length > 0 && specs.every(({ name }) => name) && !this.explained.has(place)) {
+    const tables = specs.map(({ table }) => table);
+    if (tables.every((table) => table !== undefined)) return tables;
+    if (specs.every(({ name }) => name) && !this.explained.has(place)) {
       this.explained.add(place);
       this.log.info(
         `${path} is served as configured for "${specs[0].name}"; name it under inputs to serve it plain as well`,
       );
     }
-    const tables = specs.map(({ table }) => table);
-    return tables.every((table) => table !== undefined) ? tables : 'all';
+    return 'all';
   }
 }
