@@ -3,12 +3,14 @@ import { Command } from 'commander';
 import { UserError } from '../../workers/common/errors.js';
 import { redact } from '../redact.js';
 import { VERSION } from '../version.js';
+import { inspectCommand } from './inspect.js';
 import { serveCommand } from './serve.js';
 
 const program = new Command('tilewright')
   .description('Serve your files and PostGIS as vector tiles, with no conversion step.')
   .version(VERSION)
-  .addCommand(serveCommand());
+  .addCommand(serveCommand())
+  .addCommand(inspectCommand());
 
 try {
   await program.parseAsync();

@@ -3,7 +3,7 @@ import type { BuildSettings, Snapshot, SnapshotSummary } from '../common/layer.j
 import { writeProgress, type Progress } from '../common/progress.js';
 import { hashOf } from '../pack.js';
 import { matchProperties } from '../query/match.js';
-import { withInput } from '../read/input.js';
+import { withInput, type Input } from '../read/input.js';
 import { located, type Batch, type LayerReader, type ReadOptions } from '../read/reader.js';
 import { scanLayer, type Sink } from '../read/scan.js';
 import { SnapshotBuilder } from '../snapshot/builder.js';
@@ -33,29 +33,39 @@ export interface LoadedFile {
   notes: string[];
 }
 
+type BuiltLayer = Pick<LoadedFile, 'snapshot' | 'summary' | 'notes'> & { crs: string };
+
 /** A file of one layer gives its own name; one that holds no geographic data gives none. */
 export function listLayers(request: FileRequest): Promise<string[]> {
   return withInput(request.input, request, (input) => input.layers);
 }
 
 export function loadFile(request: LoadRequest): Promise<LoadedFile> {
-  return withInput(request.input, request, (input) =>
-    input.withLayer(request.table, async (layer) => {
-      const { progress } = request;
-      const report = (count: number): void =>
-        progress && writeProgress(progress, input.file.fractionRead, count);
-      const { sink } = await scanLayer(
-        layer,
-        request,
-        () => new SnapshotSink(request, layer, report),
-      );
-      if (sink.count > 0) sink.names.finish(layer.fields);
-      const { snapshot, summary } = sink.builder.finish();
-      const hash = hashOf(new Uint8Array(snapshot.buffer));
-      const notes = [...(layer.notes ?? []), ...sink.notes()];
-      return { snapshot, summary, hash, bytes: input.file.size, notes };
-    }),
-  );
+  return withInput(request.input, request, async (input) => {
+    const { snapshot, summary, notes } = await buildLayer(input, request, true);
+    const hash = hashOf(new Uint8Array(snapshot.buffer));
+    return { snapshot, summary, hash, bytes: input.file.size, notes };
+  });
+}
+
+export function buildLayer(
+  input: Input,
+  request: LoadRequest,
+  shared: boolean,
+): Promise<BuiltLayer> {
+  const { progress } = request;
+  const report = (count: number): void =>
+    progress && writeProgress(progress, input.file.fractionRead, count);
+  return input.withLayer(request.table, async (layer) => {
+    const { sink, crs } = await scanLayer(
+      layer,
+      request,
+      () => new SnapshotSink(request, layer, report),
+    );
+    if (sink.count > 0) sink.names.finish(layer.fields);
+    const notes = [...(layer.notes ?? []), ...sink.notes()];
+    return { ...sink.builder.finish({ shared }), notes, crs: crs?.name ?? 'EPSG:4326' };
+  });
 }
 
 class SnapshotSink implements Sink {

@@ -63,8 +63,14 @@ async function openInput(file: DataFile, options: ReadOptions): Promise<Input> {
 }
 
 function chooseLayer(layers: string[], table: string | undefined): string {
-  if (layers.length === 0) throw new UserError(`it holds no geographic data that can be read`);
+  if (layers.length === 0) throw noLayers();
   if (table === undefined ? layers.length === 1 : layers.includes(table)) return table ?? layers[0];
   const fault = table === undefined ? 'it has several layers' : `it has no layer "${table}"`;
   throw new UserError(`${fault}; set "table" to one of: ${layers.join(', ')}`);
+}
+
+export function noLayers(): UserError {
+  return new UserError(
+    `it holds no geographic data; expected ${FORMAT_NAMES}, or a Shapefile in a zip`,
+  );
 }

@@ -4,6 +4,8 @@ import { lazy, serveTasks, type TaskTable } from './runner.js';
 export const tasks = {
   listLayers: lazy(() => import('../load/file.js'), 'listLayers'),
   loadFile: lazy(() => import('../load/file.js'), 'loadFile'),
+  inspectData: lazy(() => import('../inspect/data.js'), 'inspectData'),
+  inspectTile: lazy(() => import('../inspect/tile.js'), 'inspectTile'),
   loadTable: lazy(() => import('../load/table.js'), 'loadTable'),
   parseWrite: lazy(() => import('../live/parse-write.js'), 'parseWrite'),
   parseDeletion: lazy(() => import('../live/parse-write.js'), 'parseDeletion'),

@@ -1,10 +1,5 @@
-import { createRequire } from 'node:module';
-import type proj4 from 'proj4';
 import { UserError } from '../../common/errors.js';
 import { isObject, parseJsonColumn } from '../json/parse.js';
-import { codesOnDatum, namesIn, projTextOf, wktOf } from './catalog.js';
-
-const require = createRequire(import.meta.url);
 
 /** "27700", "EPSG:27700", "EPSG:27700+5701", and the URNs and URLs of the OGC. */
 const CODE = /^(?:\S*(?:EPSG|ESRI)(?:\S*[:/#])? ?)?(\d+)(?:\+\d+)?$/i;
@@ -13,9 +8,6 @@ const LAST_AUTHORITY = /\b(?:AUTHORITY|ID)\s*\[\s*"EPSG"\s*,\s*"?(\d+)"?\s*\]\s*
 const WEB_MERCATOR =
   /Mercator_Auxiliary_Sphere|Pseudo.?Mercator|Web.?Mercator|Popular.Visualisation/i;
 
-/** NAD27 needs grid files, which we do not ship. This is its mean shift in the 48 states (EPSG:1173). */
-const NAD27 = '+ellps=clrk66 +towgs84=-8,160,176';
-
 /** What a CRS is called, and how it is defined. */
 export interface Definition {
   name: string;
@@ -23,23 +15,6 @@ export interface Definition {
   code?: number;
   /** WKT, PROJJSON or PROJ text. */
   text?: string;
-}
-
-/** The parts of proj4's projections that its types leave out. */
-export interface Projection extends InstanceType<typeof proj4.Proj> {
-  projName: string;
-  over?: boolean;
-  to_meter?: number;
-  long0?: number;
-  from_greenwich?: number;
-  datum: InstanceType<typeof proj4.Proj>['datum'] & {
-    datum_params?: number[];
-    grids?: { isNull: boolean }[];
-  };
-}
-
-export function loadProj4(): typeof proj4 {
-  return require('proj4') as typeof proj4;
 }
 
 /** `stated` is a code, a text that defines the CRS, or a code followed by such a text. */
@@ -74,35 +49,6 @@ export function readDefinition(stated: string): Definition {
 function codeIn(label: string): number | undefined {
   const match = label.length < 200 ? CODE.exec(label) : null;
   return match ? Number(match[1]) : undefined;
-}
-
-export function toProjection({ name, code, text }: Definition): Projection {
-  const source = (code && projTextOf(code)) || text || (code && wktOf(code));
-  if (!source) throw unknownCrs(name, 'is unknown');
-  if (source.startsWith('+')) return parse(source.replace(/\+datum=NAD27/i, NAD27), name);
-
-  const projection = parse(source, name);
-  if (/\bTOWGS84\b|\bBOUNDCRS\b|"BoundCRS"/i.test(source)) return projection;
-  // Most WKT only names its datum, and proj4 takes one that it does not know for WGS 84.
-  const names = source.startsWith('{')
-    ? [...source.matchAll(/"name":\s*"([^"]*)"/g)].map((match) => match[1])
-    : namesIn(source);
-  for (const code of codesOnDatum(names)) {
-    const geographic = projTextOf(code);
-    if (!geographic || !/\+towgs84|\+datum/.test(geographic)) continue;
-    const { datum } = toProjection({ name, code });
-    if (Math.abs(datum.a - projection.datum.a) < 1) return Object.assign(projection, { datum });
-  }
-  return projection;
-}
-
-function parse(source: string, name: string): Projection {
-  try {
-    const { Proj } = loadProj4();
-    return new Proj(source.startsWith('{') ? (JSON.parse(source) as string) : source) as Projection;
-  } catch {
-    throw unknownCrs(name, 'is unknown, or uses a projection that proj4 does not have');
-  }
 }
 
 export function unknownCrs(name: string, fault: string): UserError {

@@ -1,13 +1,9 @@
 import type { Position } from 'geojson';
 import { LRUCache } from 'lru-cache';
 import { WORLD_SIZE, xToLongitude, yToLatitude } from '../../common/mercator.js';
-import {
-  loadProj4,
-  readDefinition,
-  toProjection,
-  unknownCrs,
-  type Projection,
-} from './definition.js';
+import { loadProj4 } from './catalog.js';
+import { readDefinition, unknownCrs } from './definition.js';
+import { toProjection, type Projection } from './projection.js';
 
 export interface Crs {
   name: string;
@@ -61,6 +57,9 @@ function createCrs(stated: string): Crs {
   const spansAntimeridian = isProjected && Math.hypot(east[0] - west[0], east[1] - west[1]) < 1000;
   // A world map's edge may lie a hair past 180°, and must not come back on the other side.
   if (!spansAntimeridian && !projection.long0) projection.over = true;
+  const scale = projection.isInGrads ? 0.9 : 1;
+  // Positive Krovak coordinates are a southing and a smaller westing, which few definitions say.
+  const isKrovak = /krovak/i.test(projection.projName);
   const isTurned = /[ws]/.test(projection.axis);
   return {
     name,
@@ -69,8 +68,13 @@ function createCrs(stated: string): Crs {
     toDegrees(position) {
       const [x, y] = position;
       if (!Number.isFinite(x + y)) return false;
-      const place = converter.inverse([x, y], isTurned);
-      position[0] = isProjected ? place[0] : place[0] + 360 * Math.round((x - place[0]) / 360);
+      const place =
+        isKrovak && x > 0 && y > 0
+          ? converter.inverse([-Math.min(x, y), -Math.max(x, y)])
+          : converter.inverse([x * scale, y * scale], isTurned);
+      position[0] = isProjected
+        ? place[0]
+        : place[0] + 360 * Math.round((x * scale - place[0]) / 360);
       position[1] = place[1];
       return Number.isFinite(place[0] + place[1]);
     },

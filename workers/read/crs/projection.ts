@@ -1,0 +1,87 @@
+import type proj4 from 'proj4';
+import { codeOfWkt, codesOnDatum, loadProj4, namesIn, projTextOf, wktOf } from './catalog.js';
+import { unknownCrs, type Definition } from './definition.js';
+
+type Proj = InstanceType<typeof proj4.Proj>;
+
+/** With the members that proj4's types leave out. */
+export interface Projection extends Proj {
+  projName: string;
+  over?: boolean;
+  long0?: number;
+  lat0?: number;
+  lat_ts?: number;
+  from_greenwich?: number;
+  datum: Proj['datum'] & { datum_params?: number[]; grids?: { isNull: boolean }[] };
+  /** Ours: proj4 takes every geographic system to be in degrees. */
+  isInGrads?: boolean;
+}
+
+/** NAD27 needs grid files, which we do not ship. This is its mean shift in the 48 states (EPSG:1173). */
+const NAD27 = '+ellps=clrk66 +towgs84=-8,160,176';
+
+const STATES_ITS_SHIFT = /\btowgs84\b|\bBOUNDCRS\b/i;
+const NEEDS_NO_LOOKUP = /\+datum=|\+towgs84=0,0,0\b/;
+
+export function toProjection({ name, code, text }: Definition): Projection {
+  const listed = code ? projTextOf(code) : undefined;
+  const describe = (): string | undefined => text ?? (code ? wktOf(code) : undefined);
+  const source = listed ? withoutGrids(listed) : describe();
+  if (!source) throw unknownCrs(name, 'is unknown');
+  const projection = parse(source);
+  if (!projection) {
+    const known = listed || source.startsWith('+') ? undefined : codeOfWkt(source);
+    if (known && projTextOf(known)) return toProjection({ name, code: known, text });
+    throw unknownCrs(name, 'is unknown, or uses a projection that proj4 does not have');
+  }
+  if (listed ? NEEDS_NO_LOOKUP.test(source) : STATES_ITS_SHIFT.test(source)) return projection;
+  const description = describe() ?? '';
+  projection.datum = findDatum(description, projection.datum.a) ?? projection.datum;
+  projection.isInGrads = projection.projName === 'longlat' && /"grad"/i.test(description);
+  return projection;
+}
+
+/** Most definitions only name their datum, and proj4 takes one that it does not know for WGS 84. */
+function findDatum(description: string, radius: number): Projection['datum'] | undefined {
+  const names = namesIn(description);
+  for (const code of names.length > 0 ? codesOnDatum(names) : []) {
+    const listed = withoutGrids(projTextOf(code) ?? wktOf(code) ?? '');
+    const datum = parse(listed)?.datum;
+    // proj4's own table of shifts is newer than the list's.
+    const newer = listed.includes('+datum=')
+      ? undefined
+      : parse(`+proj=longlat +datum=EPSG_${code} +a=${radius} +b=${datum?.b ?? radius}`)?.datum;
+    const best = newer?.datum_params ? newer : datum;
+    if (best?.datum_params && Math.abs(best.a - radius) < 1) return best;
+  }
+  return undefined;
+}
+
+function withoutGrids(text: string): string {
+  return text.includes('+towgs84') ? text.replace(/\+nadgrids=\S+/, '') : text;
+}
+
+function parse(source: string): Projection | undefined {
+  const { Proj } = loadProj4();
+  try {
+    const definition = source.startsWith('{') ? (JSON.parse(source) as string) : respell(source);
+    const projection = new Proj(definition) as Projection;
+    // proj4 takes the standard parallel of a Mercator projection for its origin.
+    if (/"Mercator(_2SP)?"\].*"standard_parallel_1"/is.test(source) && !projection.lat_ts) {
+      Object.assign(projection, { lat_ts: projection.lat0, lat0: 0 }).init();
+    }
+    return projection;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Puts what proj4 would misread into words that it knows. */
+function respell(source: string): string {
+  if (!source.includes('Polar_Stereographic_Variant_B')) {
+    return source.replace(/\+datum=NAD27/i, NAD27);
+  }
+  return source
+    .replace('Polar_Stereographic_Variant_B', 'Stereographic_South_Pole')
+    .replace('Longitude_Of_Origin', 'Central_Meridian');
+}
