@@ -1,7 +1,9 @@
+import type { Bands } from './bands.js';
 import { spend } from './effort.js';
-import { roundedRatio, side } from './exact.js';
+import { isBetween, roundedRatio, side } from './exact.js';
+import { PIECE } from './layout.js';
 import type { Nodes } from './nodes.js';
-import { MAX_X, MAX_Y, MIN_X, MIN_Y, type Segments } from './segments.js';
+import type { Pieces } from './pieces.js';
 
 /** What a contact goes on to cost the later stages. */
 const CONTACT_STEPS = 32;
@@ -10,63 +12,86 @@ const CONTACT_STEPS = 32;
  * Makes a node wherever two segments meet, other than neighbours in a ring. A crossing is rounded
  * and becomes hot. Each band is swept from west to east.
  */
-export function findContacts(segments: Segments, nodes: Nodes): void {
-  const { bandCount, bandStarts, entries, boxes, next } = segments;
-  for (let band = 0; band < bandCount; band++) {
-    const end = bandStarts[band + 1];
-    const floor = segments.floorOf(band);
-    for (let at = bandStarts[band]; at < end - 1; at++) {
+export function findContacts(bands: Bands, nodes: Nodes): void {
+  const { count, starts, entries, pieces } = bands;
+  const { records } = pieces;
+  const columnMask = bands.columnEnd(0);
+  for (let band = 0; band < count; band++) {
+    const end = starts[band + 1];
+    const floor = bands.floorOf(band);
+    for (let at = starts[band]; at < end - 1; at++) {
       const one = entries[at];
-      const minY = boxes[one * 4 + MIN_Y];
-      const maxY = boxes[one * 4 + MAX_Y];
-      const lastX = segments.columnEnd(boxes[one * 4 + MAX_X]);
-      const following = next[one];
+      const minX = records[one + PIECE.minX];
+      const minY = records[one + PIECE.minY];
+      const maxX = records[one + PIECE.maxX];
+      const maxY = records[one + PIECE.maxY];
+      const follower = records[one + PIECE.follower];
       let later = at + 1;
       for (; later < end; later++) {
         const other = entries[later];
-        if (boxes[other * 4 + MIN_X] > lastX) break;
-        const otherMinY = boxes[other * 4 + MIN_Y];
-        // Negative if the boxes are apart, or if both began in an earlier band and met there.
-        const apart =
-          (maxY - otherMinY) |
-          (boxes[other * 4 + MAX_Y] - minY) |
-          ((minY - floor) & (otherMinY - floor));
-        if (apart >= 0 && other !== following && next[other] !== one)
-          meet(segments, nodes, one, other);
+        const otherMinX = records[other + PIECE.minX];
+        if (otherMinX > (maxX | columnMask)) break;
+        const otherMinY = records[other + PIECE.minY];
+        // Each is negative if it rules the pair out, so that one branch decides.
+        const apartInX = (maxX - otherMinX) | (records[other + PIECE.maxX] - minX);
+        const apartInY = (maxY - otherMinY) | (records[other + PIECE.maxY] - minY);
+        const metInEarlierBand = (minY - floor) & (otherMinY - floor);
+        const neighbours = ((follower ^ other) - 1) | ((records[other + PIECE.follower] ^ one) - 1);
+        if ((apartInX | apartInY | metInEarlierBand | neighbours) >= 0) {
+          comparePieces(pieces, nodes, one, other);
+        }
       }
       spend(later - at);
     }
   }
 }
 
-function meet(segments: Segments, nodes: Nodes, one: number, other: number): void {
-  const xy = segments.rings.coordinates;
+function comparePieces(pieces: Pieces, nodes: Nodes, one: number, other: number): void {
+  const { records, next } = pieces;
+  const xy = pieces.rings.coordinates;
+  const otherFirst = records[other + PIECE.first];
+  const otherEnd = records[other + PIECE.end];
+  for (let a = records[one + PIECE.first]; a < records[one + PIECE.end]; a++) {
+    const ax = xy[a * 2];
+    const ay = xy[a * 2 + 1];
+    const bx = xy[next[a] * 2];
+    const by = xy[next[a] * 2 + 1];
+    let sideOfC = side(ax, ay, bx, by, xy[otherFirst * 2], xy[otherFirst * 2 + 1]);
+    for (let c = otherFirst; c < otherEnd; c++) {
+      const sideOfD = side(ax, ay, bx, by, xy[next[c] * 2], xy[next[c] * 2 + 1]);
+      if (sideOfC * sideOfD <= 0) compareSegments(pieces, nodes, a, c);
+      sideOfC = sideOfD;
+    }
+  }
+  spend(otherEnd - otherFirst);
+}
+
+/** The other segment is known to meet the line of the one. */
+function compareSegments({ rings, next }: Pieces, nodes: Nodes, one: number, other: number): void {
+  const xy = rings.coordinates;
   const ax = xy[one * 2];
   const ay = xy[one * 2 + 1];
-  const bx = xy[segments.next[one] * 2];
-  const by = xy[segments.next[one] * 2 + 1];
+  const bx = xy[next[one] * 2];
+  const by = xy[next[one] * 2 + 1];
   const cx = xy[other * 2];
   const cy = xy[other * 2 + 1];
-  const dx = xy[segments.next[other] * 2];
-  const dy = xy[segments.next[other] * 2 + 1];
-
-  const sideOfC = side(ax, ay, bx, by, cx, cy);
-  const sideOfD = side(ax, ay, bx, by, dx, dy);
-  if (sideOfC * sideOfD > 0) return;
+  const dx = xy[next[other] * 2];
+  const dy = xy[next[other] * 2 + 1];
   const sideOfA = side(cx, cy, dx, dy, ax, ay);
   const sideOfB = side(cx, cy, dx, dy, bx, by);
   if (sideOfA * sideOfB > 0) return;
 
   spend(CONTACT_STEPS);
-  if (sideOfA * sideOfB < 0 && sideOfC * sideOfD < 0) {
+  const sideOfC = side(ax, ay, bx, by, cx, cy);
+  if (sideOfA * sideOfB < 0 && sideOfC * side(ax, ay, bx, by, dx, dy) < 0) {
     const x = ax + roundedRatio((bx - ax) * sideOfA, sideOfA - sideOfB);
     const y = ay + roundedRatio((by - ay) * sideOfA, sideOfA - sideOfB);
     nodes.heat(x, y);
     return;
   }
   // Every point starts a segment, so the ends have their turn in another pair.
-  if (sideOfA === 0 && segments.boxHolds(other, ax, ay)) join(nodes, one, other, ax, ay);
-  if (sideOfC === 0 && segments.boxHolds(one, cx, cy)) join(nodes, one, other, cx, cy);
+  if (sideOfA === 0 && isBetween(cx, cy, dx, dy, ax, ay)) join(nodes, one, other, ax, ay);
+  if (sideOfC === 0 && isBetween(ax, ay, bx, by, cx, cy)) join(nodes, one, other, cx, cy);
 }
 
 function join(nodes: Nodes, one: number, other: number, x: number, y: number): void {

@@ -19,23 +19,44 @@ export function roundedRatio(numerator: number, denominator: number): number {
   return Math.floor((2 * numerator + denominator) / (2 * denominator)) | 0;
 }
 
-/**
- * Whether a segment meets the pixel around a point in its box, given the point's `side`. A pixel
- * owns its two lower edges, and so only one of its corners.
- */
-export function meetsPixel(dx: number, dy: number, sideOfCentre: number): boolean {
-  const reach = Math.abs(dx) + Math.abs(dy);
-  const offset = 2 * Math.abs(sideOfCentre);
-  return offset < reach || (offset === reach && 2 * sideOfCentre === dx - dy);
+/** Whether a segment meets the pixel around p. A pixel owns its two lower edges, so one corner. */
+export function meetsPixel(
+  ax: number,
+  ay: number,
+  bx: number,
+  by: number,
+  px: number,
+  py: number,
+): boolean {
+  const offset = 2 * side(ax, ay, bx, by, px, py);
+  const reach = Math.abs(bx - ax) + Math.abs(by - ay);
+  if (Math.abs(offset) > reach || !isBetween(ax, ay, bx, by, px, py)) return false;
+  return Math.abs(offset) < reach || offset === bx - ax - (by - ay);
 }
 
-/** Grows with the angle of a direction, from 0 to 4. Equal directions give equal numbers. */
+/** Whether p lies in the box of the segment from a to b. */
+export function isBetween(
+  ax: number,
+  ay: number,
+  bx: number,
+  by: number,
+  px: number,
+  py: number,
+): boolean {
+  return isWithin(px, ax, bx) && isWithin(py, ay, by);
+}
+
+function isWithin(value: number, one: number, other: number): boolean {
+  return one < other ? one <= value && value <= other : other <= value && value <= one;
+}
+
+/** Grows with the angle of a direction. Equal directions give equal numbers. */
 export function angleOf(dx: number, dy: number): number {
   const share = dx / (Math.abs(dx) + Math.abs(dy));
   return dy > 0 ? 1 - share : 3 + share;
 }
 
-/** The x at which a segment passes from `row` to `row + 1`. One division keeps the order exact. */
-export function xAtRow(ax: number, ay: number, bx: number, by: number, row: number): number {
-  return (ax * (by - ay) + (bx - ax) * (row + 0.5 - ay)) / (by - ay);
+/** The x of the line through a and b at a height. A single division keeps equal places equal. */
+export function xAt(ax: number, ay: number, bx: number, by: number, y: number): number {
+  return (ax * (by - ay) + (bx - ax) * (y - ay)) / (by - ay);
 }

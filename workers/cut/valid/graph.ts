@@ -1,47 +1,50 @@
 import { withRoom } from '../../common/grow.js';
 import { spend } from './effort.js';
 import { angleOf } from './exact.js';
-import { NONE, type Nodes } from './nodes.js';
-import type { Segments } from './segments.js';
-import { SortedList } from './sorted-list.js';
+import type { Nodes } from './nodes.js';
+import type { Pieces } from './pieces.js';
+
+const NONE = -1;
 
 /**
  * The rings as a planar graph. An edge is a whole stretch of a ring from one node to the next, so
  * the graph grows with the faults, not with the points. Stretches that coincide share one edge.
- * Each edge is two halves that run opposite ways; the twin of `half` is `half ^ 1`.
+ * Edge `e` has two halves: `2 * e` runs as its ring does, and its twin `2 * e + 1` runs back.
  */
 export class Graph {
-  /** x and y of the rings' points with the nodes put in. Here a ring does repeat its first point. */
-  points = new Int32Array(0);
-  /** For each point, the half that leads on from it along its ring. */
-  halfAt = new Int32Array(0);
-  /** For each segment, the point at which it starts. */
-  pointOf = new Int32Array(0);
-
-  nodeCount = 0;
   halfCount = 0;
-  /** For each half, the node and the point that it leaves. */
+  /** For each half, the node that it leaves. */
   origin = new Int32Array(0);
-  firstPoint = new Int32Array(0);
+  /** For each edge, the range of the rings' points that lie between its nodes. */
+  firstInner = new Int32Array(0);
+  endInner = new Int32Array(0);
+  /** For each edge, a linked list of the stretches that run along it. */
+  firstStretch = new Int32Array(0);
+  nextStretch = new Int32Array(0);
+  /** For each stretch, its ring, and the half that runs its way, if any. */
+  ringOf = new Int32Array(0);
+  halfOf = new Int32Array(0);
+  /** The stretch that leads on from the start of each segment, and from each stop. */
+  stretchFromStart = new Int32Array(0);
+  stretchFromStop = new Int32Array(0);
 
+  private stretchCount = 0;
   /** For each node, a linked list of the halves that leave it, in clockwise order. */
   private firstSpoke = new Int32Array(0);
   private nextSpoke = new Int32Array(0);
   private angles = new Float64Array(0);
 
-  private readonly stops = new SortedList();
-  private lastNode = NONE;
-  private lastNodePoint = 0;
-
   constructor(
-    private readonly segments: Segments,
-    private readonly nodes: Nodes,
+    readonly pieces: Pieces,
+    readonly nodes: Nodes,
   ) {}
 
   build(): void {
-    this.reserve();
-    let point = 0;
-    for (let ring = 0; ring < this.segments.rings.count; ring++) point = this.addRing(ring, point);
+    this.reset();
+    for (let ring = 0; ring < this.pieces.rings.count; ring++) {
+      if (this.nodes.isTouched[ring]) this.addTouchedRing(ring);
+      else this.addLoneRing(ring);
+    }
   }
 
   /** The half that comes next around the face on the left of `half`. */
@@ -50,95 +53,90 @@ export class Graph {
     return spoke === NONE ? this.firstSpoke[this.origin[half ^ 1]] : spoke;
   }
 
-  private reserve(): void {
-    const { segments, nodes } = this;
-    const points = segments.count + segments.rings.count + nodes.stopCount;
-    if (points > this.halfAt.length) {
-      this.halfAt = withRoom(this.halfAt, points);
-      const room = this.halfAt.length;
-      this.pointOf = withRoom(this.pointOf, room);
-      this.points = withRoom(this.points, room * 2);
+  private reset(): void {
+    const { pieces, nodes } = this;
+    const mostStretches = pieces.segmentCount + nodes.stopCount;
+    if (mostStretches > this.halfOf.length) {
+      const room = (this.halfOf = withRoom(this.halfOf, mostStretches)).length;
+      this.ringOf = withRoom(this.ringOf, room);
+      this.firstInner = withRoom(this.firstInner, room);
+      this.endInner = withRoom(this.endInner, room);
+      this.firstStretch = withRoom(this.firstStretch, room);
+      this.nextStretch = withRoom(this.nextStretch, room);
+      this.stretchFromStart = withRoom(this.stretchFromStart, room);
+      this.stretchFromStop = withRoom(this.stretchFromStop, room);
       this.origin = withRoom(this.origin, room * 2);
-      this.firstPoint = withRoom(this.firstPoint, room * 2);
       this.nextSpoke = withRoom(this.nextSpoke, room * 2);
       this.angles = withRoom(this.angles, room * 2);
     }
-    const mostNodes = nodes.count + segments.rings.count;
-    this.firstSpoke = withRoom(this.firstSpoke, mostNodes);
-    for (let node = 0; node < mostNodes; node++) this.firstSpoke[node] = NONE;
-    this.nodeCount = nodes.count;
-    this.halfCount = 0;
+    const mostNodes = nodes.count + pieces.rings.count;
+    this.firstSpoke = withRoom(this.firstSpoke, mostNodes).fill(NONE, 0, mostNodes);
+    this.halfCount = this.stretchCount = 0;
   }
 
-  /** Returns the next free point. */
-  private addRing(ring: number, point: number): number {
-    const { points, pointOf } = this;
-    const { atStart, firstStop } = this.nodes;
-    const { coordinates: xy, starts } = this.segments.rings;
+  /** A ring that touches nothing is one edge, each half of which follows itself. */
+  private addLoneRing(ring: number): void {
+    const { coordinates: xy, starts } = this.pieces.rings;
     const first = starts[ring] >> 1;
     const end = starts[ring + 1] >> 1;
-    const firstNode = atStart[first] === NONE ? this.nodeCount++ : atStart[first];
-    this.lastNode = firstNode;
-    this.lastNodePoint = point;
+    const node = this.nodes.add(xy[first * 2], xy[first * 2 + 1]);
+    const half = this.addEdge(node, first + 1, end, node);
+    this.nextSpoke[half] = half + 1;
+    this.nextSpoke[half + 1] = half;
+    for (let segment = first; segment < end; segment++)
+      this.stretchFromStart[segment] = this.stretchCount;
+    this.addStretch(ring, half);
+  }
+
+  private addTouchedRing(ring: number): void {
+    const { nodes, stretchFromStart } = this;
+    const { atStart, firstStop, nextStop, stopNodes } = nodes;
+    const { coordinates: xy, starts } = this.pieces.rings;
+    const first = starts[ring] >> 1;
+    const end = starts[ring + 1] >> 1;
+    const firstNode =
+      atStart[first] === NONE ? nodes.add(xy[first * 2], xy[first * 2 + 1]) : atStart[first];
+    let node = firstNode;
+    let inner = first + 1;
     for (let segment = first; segment < end; segment++) {
-      pointOf[segment] = point;
-      points[point * 2] = xy[segment * 2];
-      points[point * 2 + 1] = xy[segment * 2 + 1];
-      if (atStart[segment] !== NONE && segment > first) this.arrive(atStart[segment], point);
-      point = firstStop[segment] === NONE ? point + 1 : this.addStops(segment, point);
-    }
-    points[point * 2] = xy[first * 2];
-    points[point * 2 + 1] = xy[first * 2 + 1];
-    this.arrive(firstNode, point);
-    return point + 1;
-  }
-
-  /** Adds the nodes along a segment that starts at `point`, and returns the next free point. */
-  private addStops(segment: number, point: number): number {
-    const { points, stops } = this;
-    const { coordinates, firstStop, nextStop, stopNodes } = this.nodes;
-    stops.clear();
-    for (let stop = firstStop[segment]; stop !== NONE; stop = nextStop[stop]) {
-      const node = stopNodes[stop];
-      const dx = coordinates[node * 2] - points[point * 2];
-      const dy = coordinates[node * 2 + 1] - points[point * 2 + 1];
-      stops.add(Math.abs(dx) + Math.abs(dy), node);
-    }
-    stops.sort();
-    for (let rank = 0; rank < stops.count; rank++) {
-      const node = stops.items[rank];
-      if (rank > 0 && node === stops.items[rank - 1]) continue;
-      point++;
-      points[point * 2] = coordinates[node * 2];
-      points[point * 2 + 1] = coordinates[node * 2 + 1];
-      this.arrive(node, point);
-    }
-    return point + 1;
-  }
-
-  /** Ends the stretch that began at the last node. */
-  private arrive(node: number, point: number): void {
-    const { halfAt, lastNode, lastNodePoint } = this;
-    let half = NONE;
-    // Snapping can fold two segments into a spike, which bounds nothing.
-    if (node !== lastNode || point - lastNodePoint > 2) {
-      half = this.attach(this.halfCount, lastNode, lastNodePoint, lastNodePoint + 1);
-      if (half === this.halfCount) {
-        this.attach(half ^ 1, node, point, point - 1);
-        this.halfCount += 2;
+      if (atStart[segment] !== NONE && segment > first) {
+        this.connect(ring, node, inner, segment, atStart[segment]);
+        node = atStart[segment];
+        inner = segment + 1;
+      }
+      stretchFromStart[segment] = this.stretchCount;
+      if (firstStop[segment] === NONE) continue;
+      nodes.sortStops(segment);
+      for (let stop = firstStop[segment]; stop !== NONE; stop = nextStop[stop]) {
+        this.connect(ring, node, inner, segment + 1, stopNodes[stop]);
+        this.stretchFromStop[stop] = this.stretchCount;
+        node = stopNodes[stop];
+        inner = segment + 1;
       }
     }
-    for (let at = lastNodePoint; at < point; at++) halfAt[at] = half;
-    this.lastNode = node;
-    this.lastNodePoint = point;
+    this.connect(ring, node, inner, end, firstNode);
+  }
+
+  /** Adds the stretch that runs from a node through the points `first` up to `end` to another. */
+  private connect(ring: number, from: number, first: number, end: number, to: number): void {
+    // Snapping can fold two segments into a spike, which bounds nothing.
+    if (from === to && end - first === 1) return this.addStretch(ring, NONE);
+    const xy = first === end ? this.nodes.coordinates : this.pieces.rings.coordinates;
+    const half = this.attach(this.halfCount, from, xy, first === end ? to : first);
+    if (half === this.halfCount) {
+      this.attach(half + 1, to, xy, first === end ? from : end - 1);
+      this.addEdge(from, first, end, to);
+    }
+    this.addStretch(ring, half);
   }
 
   /** Makes `half` a spoke of a node and returns it, or returns the spoke that already runs there. */
-  private attach(half: number, node: number, from: number, towards: number): number {
-    const { points, angles, firstSpoke, nextSpoke } = this;
+  private attach(half: number, node: number, xy: Int32Array, towards: number): number {
+    const { angles, firstSpoke, nextSpoke } = this;
+    const places = this.nodes.coordinates;
     const angle = angleOf(
-      points[towards * 2] - points[from * 2],
-      points[towards * 2 + 1] - points[from * 2 + 1],
+      xy[towards * 2] - places[node * 2],
+      xy[towards * 2 + 1] - places[node * 2 + 1],
     );
     let before = NONE;
     let spoke = firstSpoke[node];
@@ -151,8 +149,26 @@ export class Graph {
     else nextSpoke[before] = half;
     nextSpoke[half] = spoke;
     angles[half] = angle;
-    this.origin[half] = node;
-    this.firstPoint[half] = from;
     return half;
+  }
+
+  private addEdge(from: number, first: number, end: number, to: number): number {
+    const half = this.halfCount;
+    this.halfCount += 2;
+    this.origin[half] = from;
+    this.origin[half + 1] = to;
+    this.firstInner[half >> 1] = first;
+    this.endInner[half >> 1] = end;
+    this.firstStretch[half >> 1] = NONE;
+    return half;
+  }
+
+  private addStretch(ring: number, half: number): void {
+    const stretch = this.stretchCount++;
+    this.ringOf[stretch] = ring;
+    this.halfOf[stretch] = half;
+    if (half === NONE) return;
+    this.nextStretch[stretch] = this.firstStretch[half >> 1];
+    this.firstStretch[half >> 1] = stretch;
   }
 }

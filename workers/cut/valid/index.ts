@@ -1,12 +1,15 @@
 import type { Paths } from '../paths.js';
+import { Bands } from './bands.js';
 import { findContacts } from './contacts.js';
+import { EdgeMeasures } from './edge-measures.js';
 import { allowSteps, TooTangled } from './effort.js';
 import { Faces } from './faces.js';
 import { Graph } from './graph.js';
+import { Lookout } from './lookout.js';
 import { Nodes } from './nodes.js';
 import { Outline } from './outline.js';
+import { Pieces } from './pieces.js';
 import { rasterize } from './raster.js';
-import { Segments } from './segments.js';
 import { isPlainlySimple, rewind } from './shortcuts.js';
 import { snapToHotPixels } from './snap.js';
 import { tidyRings } from './tidy.js';
@@ -14,11 +17,13 @@ import { tidyRings } from './tidy.js';
 const STEPS_FOR_A_FEATURE = 2 ** 24;
 const STEPS_FOR_A_POINT = 256;
 
-const segments = new Segments();
-const nodes = new Nodes(segments);
-const graph = new Graph(segments, nodes);
-const faces = new Faces(segments, graph);
-const outline = new Outline(graph, faces);
+const pieces = new Pieces();
+const bands = new Bands(pieces);
+const nodes = new Nodes(pieces);
+const graph = new Graph(pieces, nodes);
+const measures = new EdgeMeasures(graph);
+const faces = new Faces(graph, measures, new Lookout(bands, graph));
+const outline = new Outline(graph, measures, faces);
 
 /**
  * Makes one feature's rings a valid multipolygon, wound as MVT demands, with each shell before its
@@ -40,22 +45,24 @@ export function validPolygons(rings: Paths): Paths {
     if (!(error instanceof TooTangled)) throw error;
     // The grid bounds the work from here on.
     allowSteps(Infinity);
-    const runs = rasterize(segments);
+    const runs = rasterize(bands);
     tidyRings(runs);
     return runs.count === 0 ? runs : repair(runs);
   }
 }
 
 function repair(rings: Paths): Paths {
-  segments.index(rings);
+  pieces.split(rings);
+  bands.build();
   nodes.clear();
-  findContacts(segments, nodes);
+  findContacts(bands, nodes);
   if (nodes.count === 0 && rings.count === 1) {
     rewind(rings, 0);
     return rings;
   }
-  snapToHotPixels(segments, nodes);
+  snapToHotPixels(bands, nodes);
   graph.build();
+  measures.measure();
   faces.classify();
   return outline.trace();
 }

@@ -1,7 +1,8 @@
 import { withRoom } from '../../common/grow.js';
-import type { Segments } from './segments.js';
+import type { Pieces } from './pieces.js';
+import { SortedList } from './sorted-list.js';
 
-export const NONE = -1;
+const NONE = -1;
 
 /** The points at which rings meet, and where each segment passes through them. */
 export class Nodes {
@@ -13,9 +14,11 @@ export class Nodes {
   hot = new Int32Array(64);
   hotCount = 0;
 
+  /** 1 for each ring that passes through a node. */
+  isTouched = new Uint8Array(0);
   /** For each segment, the node at its start. */
   atStart = new Int32Array(0);
-  /** For each segment, a linked list of the nodes between its ends, in no order. */
+  /** For each segment, a linked list of the nodes between its ends. */
   firstStop = new Int32Array(0);
   stopNodes = new Int32Array(64);
   nextStop = new Int32Array(64);
@@ -24,14 +27,16 @@ export class Nodes {
   /** An open-addressed table of nodes by place. Only the first `2 ** slotBits` slots are in use. */
   private slots = new Int32Array(64);
   private slotBits = 0;
+  private readonly order = new SortedList();
 
-  constructor(private readonly segments: Segments) {}
+  constructor(private readonly pieces: Pieces) {}
 
   clear(): void {
-    const { count } = this.segments;
+    const { segmentCount, rings } = this.pieces;
     this.count = this.hotCount = this.stopCount = 0;
-    this.atStart = withRoom(this.atStart, count).fill(NONE, 0, count);
-    this.firstStop = withRoom(this.firstStop, count).fill(NONE, 0, count);
+    this.atStart = withRoom(this.atStart, segmentCount).fill(NONE, 0, segmentCount);
+    this.firstStop = withRoom(this.firstStop, segmentCount).fill(NONE, 0, segmentCount);
+    this.isTouched = withRoom(this.isTouched, rings.count).fill(0, 0, rings.count);
     this.rehash(5);
   }
 
@@ -39,7 +44,14 @@ export class Nodes {
   at(x: number, y: number): number {
     const slot = this.slotOf(x, y);
     if (this.slots[slot] !== NONE) return this.slots[slot];
-    const node = (this.slots[slot] = this.count++);
+    const node = (this.slots[slot] = this.add(x, y));
+    if (this.count * 2 > 1 << this.slotBits) this.rehash(this.slotBits + 2);
+    return node;
+  }
+
+  /** A node for a place that only one ring passes. `at` may not find it. */
+  add(x: number, y: number): number {
+    const node = this.count++;
     if (node === this.isHot.length) {
       this.isHot = withRoom(this.isHot, node + 1);
       this.hot = withRoom(this.hot, this.isHot.length);
@@ -48,7 +60,6 @@ export class Nodes {
     this.coordinates[node * 2] = x;
     this.coordinates[node * 2 + 1] = y;
     this.isHot[node] = 0;
-    if (this.count * 2 > 1 << this.slotBits) this.rehash(this.slotBits + 2);
     return node;
   }
 
@@ -61,10 +72,11 @@ export class Nodes {
 
   /** Makes a segment pass through a node. Its end is left to the segment that starts there. */
   pin(segment: number, node: number): void {
-    const xy = this.segments.rings.coordinates;
-    const end = this.segments.next[segment];
+    const xy = this.pieces.rings.coordinates;
+    const end = this.pieces.next[segment];
     const x = this.coordinates[node * 2];
     const y = this.coordinates[node * 2 + 1];
+    this.isTouched[this.pieces.ringOf[segment]] = 1;
     if (x === xy[segment * 2] && y === xy[segment * 2 + 1]) {
       this.atStart[segment] = node;
     } else if (x !== xy[end * 2] || y !== xy[end * 2 + 1]) {
@@ -77,6 +89,28 @@ export class Nodes {
       this.nextStop[stop] = this.firstStop[segment];
       this.firstStop[segment] = stop;
     }
+  }
+
+  /** Puts the stops of a segment in the order in which it passes them, and drops repeats. */
+  sortStops(segment: number): void {
+    const { coordinates, firstStop, nextStop, stopNodes, order } = this;
+    if (nextStop[firstStop[segment]] === NONE) return;
+    const xy = this.pieces.rings.coordinates;
+    order.clear();
+    for (let stop = firstStop[segment]; stop !== NONE; stop = nextStop[stop]) {
+      const dx = coordinates[stopNodes[stop] * 2] - xy[segment * 2];
+      const dy = coordinates[stopNodes[stop] * 2 + 1] - xy[segment * 2 + 1];
+      order.add(Math.abs(dx) + Math.abs(dy), stop);
+    }
+    order.sort();
+    let first = NONE;
+    for (let rank = order.count - 1; rank >= 0; rank--) {
+      const stop = order.items[rank];
+      if (first !== NONE && stopNodes[stop] === stopNodes[first]) continue;
+      nextStop[stop] = first;
+      first = stop;
+    }
+    firstStop[segment] = first;
   }
 
   private slotOf(x: number, y: number): number {

@@ -1,9 +1,11 @@
 import { withRoom } from '../../common/grow.js';
 import { Paths } from '../paths.js';
+import type { EdgeMeasures } from './edge-measures.js';
 import type { Faces } from './faces.js';
 import type { Graph } from './graph.js';
-import { NONE } from './nodes.js';
-import { isInLine } from './tidy.js';
+import { copyCorners } from './tidy.js';
+
+const NONE = -1;
 
 /** Turns the border between covered and open faces into shells and holes. */
 export class Outline {
@@ -21,6 +23,7 @@ export class Outline {
 
   constructor(
     private readonly graph: Graph,
+    private readonly measures: EdgeMeasures,
     private readonly faces: Faces,
   ) {}
 
@@ -46,7 +49,8 @@ export class Outline {
   }
 
   private reset(): void {
-    const { halfCount, nodeCount } = this.graph;
+    const { halfCount } = this.graph;
+    const nodeCount = this.graph.nodes.count;
     if (halfCount > this.successors.length) {
       this.successors = withRoom(this.successors, halfCount);
       this.shells = withRoom(this.shells, this.successors.length);
@@ -92,7 +96,7 @@ export class Outline {
     let half = ring;
     do {
       this.leftBy[this.graph.origin[half]] = NONE;
-      area += this.areaUnder(half);
+      area += this.measures.areaUnder(half);
       half = this.successors[half];
     } while (half !== ring);
 
@@ -105,38 +109,31 @@ export class Outline {
     }
   }
 
-  /** A half's share in twice the area of its ring. */
-  private areaUnder(half: number): number {
-    const { points, firstPoint } = this.graph;
-    const end = firstPoint[half | 1] * 2;
-    let area = 0;
-    for (let at = firstPoint[half & ~1] * 2; at < end; at += 2) {
-      area += points[at] * points[at + 3] - points[at + 2] * points[at + 1];
-    }
-    return half & 1 ? -area : area;
-  }
-
   private write(ring: number, isHole: boolean): void {
-    const { result, successors } = this;
-    const { points, firstPoint } = this.graph;
-    let length = 0;
+    const { result, successors, graph } = this;
+    const { origin, firstInner, endInner } = graph;
+    const xy = graph.pieces.rings.coordinates;
+    const places = graph.nodes.coordinates;
+    const start = result.starts[result.count];
+    let end = start;
     let half = ring;
     do {
-      const next = successors[half];
-      const step = half & 1 ? -2 : 2;
-      const from = firstPoint[half] * 2;
-      const to = firstPoint[half ^ 1] * 2;
-      const beyond = firstPoint[next] * 2 + (next & 1 ? -2 : 2);
-      // A node at which the ring runs straight on is left out.
-      const end = isInLine(points, to - step, to, beyond) ? to : to + step;
-      let out = result.begin((length + Math.abs(to - from)) >> 1) + length;
+      const first = firstInner[half >> 1] * 2;
+      const length = endInner[half >> 1] * 2 - first;
+      result.begin((end - start + length + 2) >> 1);
       const { coordinates } = result;
-      for (let at = from + step; at !== end; at += step, length += 2) {
-        coordinates[out++] = points[at];
-        coordinates[out++] = points[at + 1];
+      coordinates[end++] = places[origin[half] * 2];
+      coordinates[end++] = places[origin[half] * 2 + 1];
+      const step = 2 - 4 * (half & 1);
+      const stop = end + length;
+      for (let at = first + (half & 1) * (length - 2); end < stop; at += step) {
+        coordinates[end++] = xy[at];
+        coordinates[end++] = xy[at + 1];
       }
-      half = next;
+      half = successors[half];
     } while (half !== ring);
-    result.commit(result.starts[result.count] + length, isHole);
+    // A ring often runs straight on through a node, above all in a union of squares.
+    if (successors[ring] !== ring) end = copyCorners(result.coordinates, start, end, start);
+    result.commit(end, isHole);
   }
 }

@@ -1,8 +1,10 @@
 import { withRoom } from '../../common/grow.js';
+import type { Bands } from './bands.js';
 import { spend } from './effort.js';
 import { meetsPixel, side } from './exact.js';
+import { PIECE } from './layout.js';
 import type { Nodes } from './nodes.js';
-import { MAX_X, MAX_Y, MIN_X, MIN_Y, type Segments } from './segments.js';
+import { greater, lesser } from './pieces.js';
 
 let isBent = new Uint8Array(0);
 
@@ -10,60 +12,89 @@ let isBent = new Uint8Array(0);
  * Snap rounding, confined to the places at fault. Every segment that meets a hot pixel is routed
  * through its centre. A segment that is bent this way could sweep over a point beside it, so the
  * points whose pixels it meets turn hot as well. When no more do, no two segments cross, none has
- * moved by as much as a unit, and all the others are as they were.
+ * left its box or moved by as much as a unit, and all the others are as they were.
  */
-export function snapToHotPixels(segments: Segments, nodes: Nodes): void {
+export function snapToHotPixels(bands: Bands, nodes: Nodes): void {
   if (nodes.hotCount === 0) return;
-  isBent = withRoom(isBent, segments.count).fill(0, 0, segments.count);
-  for (let turn = 0; turn < nodes.hotCount; turn++) drawIn(segments, nodes, nodes.hot[turn]);
+  const { segmentCount } = bands.pieces;
+  isBent = withRoom(isBent, segmentCount).fill(0, 0, segmentCount);
+  for (let turn = 0; turn < nodes.hotCount; turn++) drawIn(bands, nodes, nodes.hot[turn]);
 }
 
-function drawIn(segments: Segments, nodes: Nodes, node: number): void {
-  const { bandStarts, entries, boxes, next } = segments;
-  const xy = segments.rings.coordinates;
+function drawIn(bands: Bands, nodes: Nodes, node: number): void {
+  const { starts, entries, reach } = bands;
+  const { records, next, rings } = bands.pieces;
+  const xy = rings.coordinates;
   const x = nodes.coordinates[node * 2];
   const y = nodes.coordinates[node * 2 + 1];
-  const band = segments.bandOf(y);
-  const lastX = segments.columnEnd(x);
-  const end = bandStarts[band + 1];
-  let at = bandStarts[band];
-  for (; at < end && boxes[entries[at] * 4 + MIN_X] <= lastX; at++) {
-    const segment = entries[at];
-    if (!segments.boxHolds(segment, x, y)) continue;
-    const ax = xy[segment * 2];
-    const ay = xy[segment * 2 + 1];
-    const bx = xy[next[segment] * 2];
-    const by = xy[next[segment] * 2 + 1];
-    const offset = side(ax, ay, bx, by, x, y);
-    if (!meetsPixel(bx - ax, by - ay, offset)) continue;
-    nodes.pin(segment, node);
-    if (offset !== 0 && !isBent[segment]) {
-      isBent[segment] = 1;
-      heatPointsAlong(segments, nodes, segment);
+  const band = bands.bandOf(y);
+  const end = bands.endAt(band, x);
+  let at = end - 1;
+  for (; at >= starts[band] && reach[at] >= x; at--) {
+    const piece = entries[at];
+    if (!overlaps(records, piece, x, y, x, y)) continue;
+    for (
+      let segment = records[piece + PIECE.first];
+      segment < records[piece + PIECE.end];
+      segment++
+    ) {
+      const ax = xy[segment * 2];
+      const ay = xy[segment * 2 + 1];
+      const bx = xy[next[segment] * 2];
+      const by = xy[next[segment] * 2 + 1];
+      if (!meetsPixel(ax, ay, bx, by, x, y)) continue;
+      nodes.pin(segment, node);
+      if (!isBent[segment] && side(ax, ay, bx, by, x, y) !== 0) {
+        isBent[segment] = 1;
+        heatPointsAlong(bands, nodes, ax, ay, bx, by);
+      }
     }
   }
-  spend(at - bandStarts[band]);
+  spend(end - at);
 }
 
-function heatPointsAlong(segments: Segments, nodes: Nodes, segment: number): void {
-  const { bandStarts, entries, boxes, next } = segments;
-  const xy = segments.rings.coordinates;
-  const ax = xy[segment * 2];
-  const ay = xy[segment * 2 + 1];
-  const bx = xy[next[segment] * 2];
-  const by = xy[next[segment] * 2 + 1];
-  const lastX = segments.columnEnd(boxes[segment * 4 + MAX_X]);
-  const lastBand = segments.bandOf(boxes[segment * 4 + MAX_Y]);
-  for (let band = segments.bandOf(boxes[segment * 4 + MIN_Y]); band <= lastBand; band++) {
-    const end = bandStarts[band + 1];
-    let at = bandStarts[band];
-    for (; at < end && boxes[entries[at] * 4 + MIN_X] <= lastX; at++) {
-      const x = xy[entries[at] * 2];
-      const y = xy[entries[at] * 2 + 1];
-      if (!segments.boxHolds(segment, x, y)) continue;
-      const isEnd = (x === ax && y === ay) || (x === bx && y === by);
-      if (!isEnd && meetsPixel(bx - ax, by - ay, side(ax, ay, bx, by, x, y))) nodes.heat(x, y);
+function heatPointsAlong(
+  bands: Bands,
+  nodes: Nodes,
+  ax: number,
+  ay: number,
+  bx: number,
+  by: number,
+): void {
+  const { starts, entries, reach } = bands;
+  const { records, rings } = bands.pieces;
+  const xy = rings.coordinates;
+  const minX = lesser(ax, bx);
+  const minY = lesser(ay, by);
+  const maxX = greater(ax, bx);
+  const maxY = greater(ay, by);
+  for (let band = bands.bandOf(minY); band <= bands.bandOf(maxY); band++) {
+    const end = bands.endAt(band, maxX);
+    let at = end - 1;
+    for (; at >= starts[band] && reach[at] >= minX; at--) {
+      const piece = entries[at];
+      if (!overlaps(records, piece, minX, minY, maxX, maxY)) continue;
+      for (let point = records[piece + PIECE.first]; point < records[piece + PIECE.end]; point++) {
+        const x = xy[point * 2];
+        const y = xy[point * 2 + 1];
+        if (!meetsPixel(ax, ay, bx, by, x, y)) continue;
+        if ((x !== ax || y !== ay) && (x !== bx || y !== by)) nodes.heat(x, y);
+      }
     }
-    spend(at - bandStarts[band]);
+    spend(end - at);
   }
+}
+
+function overlaps(
+  records: Int32Array,
+  piece: number,
+  minX: number,
+  minY: number,
+  maxX: number,
+  maxY: number,
+): boolean {
+  const apartInX = (maxX - records[piece + PIECE.minX]) | (records[piece + PIECE.maxX] - minX);
+  return (
+    (apartInX | (maxY - records[piece + PIECE.minY]) | (records[piece + PIECE.maxY] - minY)) >= 0
+  );
 }

@@ -26,7 +26,7 @@ export function tidyRings(rings: Paths): void {
 }
 
 /** Copies a ring's corners down to `target` and returns where they end. */
-function copyCorners(xy: Int32Array, start: number, end: number, target: number): number {
+export function copyCorners(xy: Int32Array, start: number, end: number, target: number): number {
   let top = target;
   for (let at = start; at < end; at += 2) {
     const x = xy[at];
@@ -52,6 +52,6 @@ function copyCorners(xy: Int32Array, start: number, end: number, target: number)
   return top - (first - target);
 }
 
-export function isInLine(xy: Int32Array, a: number, b: number, c: number): boolean {
+function isInLine(xy: Int32Array, a: number, b: number, c: number): boolean {
   return side(xy[a], xy[a + 1], xy[b], xy[b + 1], xy[c], xy[c + 1]) === 0;
 }
