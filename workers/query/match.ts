@@ -13,10 +13,11 @@ const FILTERS_KEPT = 8;
 /** Room for one filter's verdicts. It is fixed, so a new filter costs no more on a larger layer. */
 const SLOTS_PER_FIELD = 2 ** 16;
 const SLOTS_PER_FILTER = 2 ** 18;
-const VERDICTS_PER_DEADLINE_CHECK = 256;
+const SHARE_BEFORE_SWEEP = 1 / 32;
+const STEPS_PER_DEADLINE_CHECK = 1024;
 
 /** A map asks for many tiles with one filter, and each comes as a new copy of the tree. */
-const recentTests = new WeakMap<SnapshotView, Map<string, FeatureTest>>();
+const recentMatchers = new WeakMap<SnapshotView, Map<string, Matcher>>();
 
 /** Tests properties as they were read, by the values that they will have once published. */
 export function matchProperties(filter: Filter): (properties: Properties) => boolean {
@@ -28,21 +29,57 @@ export function matchProperties(filter: Filter): (properties: Properties) => boo
 }
 
 export function matchSnapshot(filter: Filter, view: SnapshotView): FeatureTest {
-  let recent = recentTests.get(view);
-  if (!recent) recentTests.set(view, (recent = new Map<string, FeatureTest>()));
+  let recent = recentMatchers.get(view);
+  if (!recent) recentMatchers.set(view, (recent = new Map<string, Matcher>()));
   const key = JSON.stringify(filter);
-  let test = recent.get(key);
-  if (!test) {
+  let matcher = recent.get(key);
+  if (!matcher) {
     if (recent.size === FILTERS_KEPT) recent.delete(recent.keys().next().value!);
-    recent.set(key, (test = compileForSnapshot(filter, view)));
+    recent.set(key, (matcher = new Matcher(compileForSnapshot(filter, view), view.featureCount)));
   }
-  return test;
+  return matcher.beginTask();
 }
 
-function compileForSnapshot(filter: Filter, view: SnapshotView): FeatureTest {
+/**
+ * A cut meets features in order of place, which misses the processor's cache at every one. Once a
+ * task has asked about a fair share of the layer, testing them all in stored order is cheaper, and
+ * leaves a bit for each that later tasks use too.
+ */
+class Matcher {
+  private bits: Int32Array | undefined;
+  private asksLeft = 0;
+
+  constructor(
+    private readonly test: Test<number>,
+    private readonly featureCount: number,
+  ) {}
+
+  beginTask(): FeatureTest {
+    this.asksLeft = Math.ceil(this.featureCount * SHARE_BEFORE_SWEEP);
+    return this.matches;
+  }
+
+  private readonly matches = (feature: number): boolean => {
+    if (this.bits === undefined && this.asksLeft-- > 0) return this.test(feature) === TRUE;
+    const bits = (this.bits ??= this.sweep());
+    return (bits[feature >> 5] & (1 << feature)) !== 0;
+  };
+
+  private sweep(): Int32Array {
+    const { test, featureCount } = this;
+    const bits = new Int32Array((featureCount >> 5) + 1);
+    for (let feature = 0; feature < featureCount; feature++) {
+      if (feature % STEPS_PER_DEADLINE_CHECK === 0) checkDeadline();
+      if (test(feature) === TRUE) bits[feature >> 5] |= 1 << feature;
+    }
+    return bits;
+  }
+}
+
+function compileForSnapshot(filter: Filter, view: SnapshotView): Test<number> {
   const share = SLOTS_PER_FILTER / fieldsIn(filter).length;
   const slots = 2 ** Math.ceil(Math.log2(Math.min(view.valueCount + 1, SLOTS_PER_FIELD, share)));
-  const test = compileFilter<number>(filter, {
+  return compileFilter<number>(filter, {
     field(name) {
       const key = view.keys.indexOf(name);
       return (feature) => valueOrNone(view, view.valueIndexOf(feature, key));
@@ -53,7 +90,6 @@ function compileForSnapshot(filter: Filter, view: SnapshotView): FeatureTest {
       return testByValue(part, view, view.keys.indexOf(name), slots);
     },
   });
-  return (feature) => test(feature) === TRUE;
 }
 
 /** A part that names one field depends on its value alone, so each verdict is remembered. */
@@ -69,7 +105,7 @@ function testByValue(part: Filter, view: SnapshotView, key: number, slots: numbe
     if (number < 0) return ifMissing;
     const verdict = verdicts[number & mask];
     if (verdict >> 2 === number + 1) return (verdict & 3) - 1;
-    if (++decided % VERDICTS_PER_DEADLINE_CHECK === 0) checkDeadline();
+    if (++decided % STEPS_PER_DEADLINE_CHECK === 0) checkDeadline();
     const truth = decide(view.valueAt(number));
     verdicts[number & mask] = ((number + 1) << 2) | (truth + 1);
     return truth;
