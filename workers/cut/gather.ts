@@ -1,4 +1,5 @@
 import { middle } from '../geometry/grid-rank.js';
+import type { RarePoints } from '../query/matcher.js';
 import { levelOfSize } from '../snapshot/bands.js';
 import { ENTRY, HOLE, IS_FIRST_PART, KIND_MASK, LEVEL_SHIFT, POINT } from '../snapshot/layout.js';
 import type { OpenBand } from '../snapshot/view.js';
@@ -27,7 +28,8 @@ export function gather(request: CutRequest): Candidates {
   for (let i = 0; i < request.scans.length; i++) {
     const { pointBands, shapeBands } = request.scans[i].view;
     if (pointBands.length > 0 && !request.hasClusters) {
-      new BandWalk(request, i, pixelLevel).walk(pointBands, Infinity);
+      const { rarePoints } = request.scans[i];
+      new BandWalk(request, i, pixelLevel).walk(rarePoints ? [rarePoints] : pointBands, Infinity);
     }
     if (shapeBands.length > 0) new BandWalk(request, i, pixelLevel).walk(shapeBands, shapeLevel);
   }
@@ -55,7 +57,7 @@ class BandWalk {
     this.scan = request.scans[scanNumber];
   }
 
-  walk(bands: OpenBand[], lastLevel: number): void {
+  walk(bands: (OpenBand | RarePoints)[], lastLevel: number): void {
     const { minX, minY, maxX, maxY } = this.scan.window;
     const visit = (item: number, x0: number, y0: number, x1: number, y1: number): void =>
       this.visit(item, x0, y0, x1, y1);

@@ -1,7 +1,8 @@
 import type { Selection } from '../common/filter/tree.js';
 import type { Layer, LayerSnapshot } from '../common/layer.js';
 import { type Box, sideAt, type TileAddress, tileBox, worldShifts } from '../common/mercator.js';
-import { matchSnapshot } from '../query/match.js';
+import { matcherFor } from '../query/match.js';
+import type { Matcher, RarePoints } from '../query/matcher.js';
 import { Window } from '../snapshot/trace.js';
 import { openSnapshot, type SnapshotView } from '../snapshot/view.js';
 
@@ -19,6 +20,8 @@ export interface Scan {
   isShifted: boolean;
   /** Absent if every feature is wanted, and so the ranks stored in the snapshot hold. */
   admits: Admits | undefined;
+  /** Stands in for the point bands if the filter is known to match few of their points. */
+  rarePoints: RarePoints | undefined;
   /** Parts, keys and values are numbered on from one scan to the next. */
   firstPart: number;
   firstKey: number;
@@ -66,16 +69,22 @@ export class CutRequest {
     this.fields = fields && new Set(fields);
 
     const views = layer.snapshots.map(openSnapshot);
-    const tests = views.map((view, i) =>
-      both(isCurrent(layer.snapshots[i], layer.version), filter && matchSnapshot(filter, view)),
+    const box = tileBox(address, buffer / extent);
+    const matchers = views.map((view) => filter && matcherFor(filter, view, box));
+    const tests = matchers.map((matcher, i) =>
+      both(isCurrent(layer.snapshots[i], layer.version), matcher?.matches),
     );
     this.isNumbered = layer.isNumbered ?? !views.some((view) => view.hasWholeIds);
-    this.addScans(views, tests, buffer / extent);
+    this.addScans(views, tests, matchers, box);
   }
 
-  private addScans(views: SnapshotView[], tests: (Admits | undefined)[], margin: number): void {
+  private addScans(
+    views: SnapshotView[],
+    tests: (Admits | undefined)[],
+    matchers: (Matcher | undefined)[],
+    box: Box,
+  ): void {
     const origin = tileBox(this.address);
-    const box = tileBox(this.address, margin);
     let firstPart = 0;
     for (const shift of worldShifts(box)) {
       const window = new Window(
@@ -95,6 +104,7 @@ export class CutRequest {
           window,
           isShifted: shift !== 0,
           admits: tests[i],
+          rarePoints: matchers[i]?.rarePoints,
           firstPart,
           firstKey: this.keyCount,
           firstValue: this.valueCount,

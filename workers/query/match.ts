@@ -1,20 +1,20 @@
 import { fieldsIn } from '../common/filter/fields.js';
 import type { Filter } from '../common/filter/tree.js';
 import type { Value } from '../common/layer.js';
+import type { Box } from '../common/mercator.js';
 import { toValue } from '../common/values.js';
 import { checkDeadline } from '../cut/deadline.js';
 import type { SnapshotView } from '../snapshot/view.js';
 import { compileFilter, type Test, TRUE } from './evaluate.js';
+import { Matcher } from './matcher.js';
 
 type Properties = Record<string, unknown>;
-type FeatureTest = (feature: number) => boolean;
 
 const FILTERS_KEPT = 8;
 /** Room for one filter's verdicts. It is fixed, so a new filter costs no more on a larger layer. */
 const SLOTS_PER_FIELD = 2 ** 16;
 const SLOTS_PER_FILTER = 2 ** 18;
-const SHARE_BEFORE_SWEEP = 1 / 32;
-const STEPS_PER_DEADLINE_CHECK = 1024;
+const VERDICTS_PER_DEADLINE_CHECK = 1024;
 
 /** A map asks for many tiles with one filter, and each comes as a new copy of the tree. */
 const recentMatchers = new WeakMap<SnapshotView, Map<string, Matcher>>();
@@ -28,52 +28,22 @@ export function matchProperties(filter: Filter): (properties: Properties) => boo
   return (properties) => test(properties) === TRUE;
 }
 
-export function matchSnapshot(filter: Filter, view: SnapshotView): FeatureTest {
+export function matchSnapshot(filter: Filter, view: SnapshotView): (feature: number) => boolean {
+  return matcherFor(filter, view).matches;
+}
+
+/** `box` is where the task will look, if it goes by place. */
+export function matcherFor(filter: Filter, view: SnapshotView, box?: Box): Matcher {
   let recent = recentMatchers.get(view);
   if (!recent) recentMatchers.set(view, (recent = new Map<string, Matcher>()));
   const key = JSON.stringify(filter);
   let matcher = recent.get(key);
   if (!matcher) {
     if (recent.size === FILTERS_KEPT) recent.delete(recent.keys().next().value!);
-    recent.set(key, (matcher = new Matcher(compileForSnapshot(filter, view), view.featureCount)));
+    recent.set(key, (matcher = new Matcher(compileForSnapshot(filter, view), view)));
   }
-  return matcher.beginTask();
-}
-
-/**
- * A cut meets features in order of place, which misses the processor's cache at every one. Once a
- * task has asked about a fair share of the layer, testing them all in stored order is cheaper, and
- * leaves a bit for each that later tasks use too.
- */
-class Matcher {
-  private bits: Int32Array | undefined;
-  private asksLeft = 0;
-
-  constructor(
-    private readonly test: Test<number>,
-    private readonly featureCount: number,
-  ) {}
-
-  beginTask(): FeatureTest {
-    this.asksLeft = Math.ceil(this.featureCount * SHARE_BEFORE_SWEEP);
-    return this.matches;
-  }
-
-  private readonly matches = (feature: number): boolean => {
-    if (this.bits === undefined && this.asksLeft-- > 0) return this.test(feature) === TRUE;
-    const bits = (this.bits ??= this.sweep());
-    return (bits[feature >> 5] & (1 << feature)) !== 0;
-  };
-
-  private sweep(): Int32Array {
-    const { test, featureCount } = this;
-    const bits = new Int32Array((featureCount >> 5) + 1);
-    for (let feature = 0; feature < featureCount; feature++) {
-      if (feature % STEPS_PER_DEADLINE_CHECK === 0) checkDeadline();
-      if (test(feature) === TRUE) bits[feature >> 5] |= 1 << feature;
-    }
-    return bits;
-  }
+  matcher.beginTask(box);
+  return matcher;
 }
 
 function compileForSnapshot(filter: Filter, view: SnapshotView): Test<number> {
@@ -105,7 +75,7 @@ function testByValue(part: Filter, view: SnapshotView, key: number, slots: numbe
     if (number < 0) return ifMissing;
     const verdict = verdicts[number & mask];
     if (verdict >> 2 === number + 1) return (verdict & 3) - 1;
-    if (++decided % STEPS_PER_DEADLINE_CHECK === 0) checkDeadline();
+    if (++decided % VERDICTS_PER_DEADLINE_CHECK === 0) checkDeadline();
     const truth = decide(view.valueAt(number));
     verdicts[number & mask] = ((number + 1) << 2) | (truth + 1);
     return truth;
