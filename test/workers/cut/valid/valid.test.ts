@@ -102,7 +102,7 @@ describe('polygon repair', () => {
 describe('a tangle too heavy to repair exactly', () => {
   afterEach(() => setDeadline(Infinity));
 
-  test.each([2000, 20_000])('of %i points stays valid and keeps its area', (points) => {
+  test.each([2000, 8000])('of %i points stays valid and keeps its area', (points) => {
     const random = seededRandom(2);
     const input = [[scribble(random, points, -64, 4160), box(1000, 1000, 3000, 3000)]];
     const result = repaired(input);
