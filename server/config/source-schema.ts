@@ -46,7 +46,9 @@ export const sourceSchema = z
         .optional()
         .describe('The `Cache-Control` of tiles, in place of `no-cache`.'),
 
-      crs: text.optional().describe('The CRS of a file that does not state its own.'),
+      crs: text
+        .optional()
+        .describe('The CRS of a file, whatever it states, or of geometry with no SRID.'),
       encoding: text
         .optional()
         .describe('The text encoding of a file that does not state its own.'),
