@@ -6,6 +6,7 @@ import type { Applied, Write } from '../../workers/common/live/write.js';
 import type { Context } from '../context.js';
 import type { Builders } from '../live/builders.js';
 import type { LiveLayer } from '../live/layer.js';
+import { Pacer } from '../live/pacer.js';
 import { noFeature, noLayer } from '../live/refusals.js';
 import { BodyReader } from './body.js';
 import { conditionFailed, conditionOf } from './conditions.js';
@@ -23,10 +24,9 @@ interface Writing {
 
 type Params = { source: string; id?: string };
 
-const TYPICAL_GZIP_RATIO = 10;
-
 export function writeRoutes(router: Router, context: Context): void {
   const bodies = new BodyReader(context.config.max_body_size);
+  const pacer = new Pacer();
 
   function route(
     work: (writing: Writing) => Promise<void>,
@@ -48,41 +48,27 @@ export function writeRoutes(router: Router, context: Context): void {
     };
   }
 
-  const upsert = (writing: Writing, scope: WriteInput['scope']): Promise<void> =>
-    bodies.read(writing.req, async (body) => {
-      const { layer, builders, key } = writing;
-      const { id, order_by: orderBy } = layer.settings;
-      const parsed = await builders.run(
-        'parseWrite',
-        { body, scope, id, orderBy },
-        ...costOf(body),
+  const withBody =
+    (scopeOf: (key: string) => WriteInput['scope']) =>
+    (writing: Writing): Promise<void> =>
+      bodies.read(writing.req, (body) =>
+        pacer.run(() => writeBody(writing, body, scopeOf(writing.key!))),
       );
-      const applied = await commit(writing, scope === 'layer' ? 'replace' : 'change', parsed.lines);
-      const isNew =
-        scope === 'layer' ? applied.createdLayer : key !== undefined && applied.created > 0;
-      answer(writing, applied, parsed, isNew ? 201 : 200);
-    });
 
-  const deleteMany = (writing: Writing): Promise<void> =>
-    bodies.read(writing.req, async (body) => {
-      const lines = await writing.builders.run('parseDeletion', { body }, ...costOf(body));
-      answer(writing, await commit(writing, 'change', lines));
-    });
-
-  router.post(
-    '/:source/features',
-    route((writing) => upsert(writing, 'features')),
-  );
-  router.put(
-    '/:source/features/:id',
-    route((writing) => upsert(writing, { key: writing.key! })),
-  );
+  router.post('/:source/features', route(withBody(() => 'features')));
+  router.put('/:source/features/:id', route(withBody((key) => ({ key }))));
   router.put(
     '/:source',
-    route((writing) => upsert(writing, 'layer'), { create: true }),
+    route(
+      withBody(() => 'layer'),
+      { create: true },
+    ),
   );
-  router.delete('/:source/features/:id', route(deleteOne));
-  router.delete('/:source/features', route(deleteMany));
+  router.delete(
+    '/:source/features/:id',
+    route((writing) => pacer.run(() => deleteOne(writing))),
+  );
+  router.delete('/:source/features', route(withBody(() => 'ids')));
   router.delete('/:source', route(deleteLayer));
 }
 
@@ -100,9 +86,13 @@ function checkWriteToken(req: Request, { config }: Context): void {
   );
 }
 
-/** The size that a body may have once unpacked, and the buffer to move to the thread. */
-function costOf({ bytes, gunzipLimit }: Body): [bytes: number, transfer: ArrayBuffer[]] {
-  return [bytes.length * (gunzipLimit ? TYPICAL_GZIP_RATIO : 1), [bytes.buffer as ArrayBuffer]];
+async function writeBody(writing: Writing, body: Body, scope: WriteInput['scope']): Promise<void> {
+  const { layer, builders, key } = writing;
+  const { id, order_by: orderBy } = layer.settings;
+  const parsed = await builders.parse({ body, scope, id, orderBy });
+  const applied = await commit(writing, scope === 'layer' ? 'replace' : 'change', parsed.lines);
+  const isNew = scope === 'layer' ? applied.createdLayer : key !== undefined && applied.created > 0;
+  answer(writing, applied, parsed, isNew ? 201 : 200);
 }
 
 async function deleteOne(writing: Writing): Promise<void> {

@@ -1,6 +1,9 @@
+import { fromFailure } from '../../workers/common/calls.js';
+import type { ParsedWrite, ParseResult, WriteInput } from '../../workers/common/live/tasks.js';
 import type { InputOf, LoadTasks, ResultOf } from '../../workers/protocol.js';
 import { type Pools, Scheduler } from '../pools/index.js';
 import { Job } from '../pools/job.js';
+import { Grouper } from './grouper.js';
 
 /** A task on fewer bytes takes some milliseconds at most. */
 const MAX_SMALL_BYTES = 2 ** 18;
@@ -8,6 +11,7 @@ const MAX_SMALL_BYTES = 2 ** 18;
 const MAX_MEDIUM_BYTES = 2 ** 23;
 /** Freeing snapshots takes a collection on every thread, so it waits until this much is at stake. */
 const RELEASE_BYTES = 2 ** 25;
+const TYPICAL_GZIP_RATIO = 10;
 
 type Task = keyof LoadTasks;
 
@@ -19,9 +23,25 @@ export class Builders {
     maxLength: Infinity,
     maxWaitMs: Infinity,
   });
+  private readonly smallBodies = new Grouper<WriteInput, ParseResult>(
+    MAX_SMALL_BYTES,
+    (inputs, bytes) => this.parseAll(inputs, bytes),
+  );
   private droppedBytes = 0;
 
   constructor(private readonly pools: Pools) {}
+
+  /** Moves the body's buffer to a thread. Small bodies share a task. */
+  async parse(input: WriteInput): Promise<ParsedWrite> {
+    const { bytes, gunzipLimit } = input.body;
+    const size = bytes.length * (gunzipLimit ? TYPICAL_GZIP_RATIO : 1);
+    const [result] =
+      size <= MAX_SMALL_BYTES
+        ? [await this.smallBodies.add(input, size)]
+        : await this.parseAll([input], size);
+    if ('failure' in result) throw fromFailure(result.failure);
+    return result;
+  }
 
   /** For work that a client waits for. Kinds of task take turns, so commits pass queued bodies. */
   run<Name extends Task>(
@@ -52,5 +72,10 @@ export class Builders {
     if (this.droppedBytes < RELEASE_BYTES) return;
     this.droppedBytes = 0;
     void this.pools.release();
+  }
+
+  private parseAll(inputs: WriteInput[], bytes: number): Promise<ParseResult[]> {
+    const buffers = inputs.map(({ body }) => body.bytes.buffer as ArrayBuffer);
+    return this.run('parseWrites', inputs, bytes, buffers);
   }
 }

@@ -10,7 +10,7 @@ import { buildSettings } from '../sources/settings.js';
 import type { Moment } from '../sources/source.js';
 import type { Builders } from './builders.js';
 import { ChangeLog } from './change-log.js';
-import { GroupCommit } from './group-commit.js';
+import { Grouper } from './grouper.js';
 import { LiveQueries } from './queries.js';
 import { SnapshotList } from './snapshot-list.js';
 import type { LiveStore } from './store.js';
@@ -21,6 +21,8 @@ export interface LayerParts {
 }
 
 const RETRY_MS = 1000;
+/** Keeps a transaction short, and a large write that fills the disk from failing small ones. */
+const MAX_COMMIT_BYTES = 2 ** 20;
 
 /** Serves a layer of the store, and follows its changes, whoever made them. */
 export class LiveLayer extends LayerSource {
@@ -30,7 +32,7 @@ export class LiveLayer extends LayerSource {
   override readonly queries: LiveQueries;
   private readonly store: LiveStore;
   private readonly list: SnapshotList;
-  private readonly commits: GroupCommit;
+  private readonly commits: Grouper<Write, Outcome>;
   private changeLog = new ChangeLog();
   private lastChange: Moment = -Infinity;
   /** Set while the list may be out of step with `version`. */
@@ -54,14 +56,14 @@ export class LiveLayer extends LayerSource {
     this.store = store;
     this.list = new SnapshotList({ build, filter }, builders);
     this.queries = new LiveQueries(this, context.pools, store, filter);
-    this.commits = new GroupCommit((writes) =>
+    this.commits = new Grouper(MAX_COMMIT_BYTES, (writes) =>
       store.write({ layer: name, orderBy: settings.order_by, writes }),
     );
   }
 
   /** Resolves once the write is durable and is being served. */
   async write(write: Write): Promise<Outcome> {
-    const outcome = await this.commits.add(write);
+    const outcome = await this.commits.add(write, 'lines' in write ? write.lines.length : 0);
     if ('refused' in outcome || outcome.version === this.version) return outcome;
     await this.catchUp().catch((error: unknown) => {
       const cause = error instanceof UserError ? error.message : "the server's log has the cause";

@@ -1,11 +1,11 @@
 /** Turns the body of a request into lines for the store, or refuses all of it. */
 import { randomFillSync } from 'node:crypto';
 import { gunzipSync } from 'node:zlib';
+import { toFailure } from '../common/calls.js';
 import { UserError } from '../common/errors.js';
 import type { FeatureId } from '../common/layer.js';
 import { faultOfKey, idOfKey } from '../common/live/keys.js';
-import type { Body, ParsedWrite, WriteInput } from '../common/live/tasks.js';
-import type { Lines } from '../common/live/write.js';
+import type { Body, ParsedWrite, ParseResult, WriteInput } from '../common/live/tasks.js';
 import { parseGeoJson } from '../read/geojson.js';
 import { holdsUnsafeNumber, isObject, parseJson } from '../read/json/parse.js';
 import { located, type RawFeature } from '../read/reader.js';
@@ -14,7 +14,19 @@ import { textToStore } from './feature-text.js';
 import { encodeLines, shared, type WrittenLine, writtenLine } from './lines.js';
 import { rankOf } from './rank.js';
 
-export async function parseWrite(input: WriteInput): Promise<ParsedWrite> {
+export async function parseWrites(inputs: WriteInput[]): Promise<ParseResult[]> {
+  const results: ParseResult[] = [];
+  for (const input of inputs) {
+    try {
+      results.push(input.scope === 'ids' ? parseIds(input) : await parseFeatures(input));
+    } catch (error) {
+      results.push({ failure: toFailure(error) });
+    }
+  }
+  return results;
+}
+
+async function parseFeatures(input: WriteInput): Promise<ParsedWrite> {
   const { scope, orderBy } = input;
   const body = await parseGeoJson(unpacked(input.body)).catch((error: unknown) => {
     throw located(error, 'the body');
@@ -54,7 +66,7 @@ export async function parseWrite(input: WriteInput): Promise<ParsedWrite> {
 }
 
 /** Takes `{"ids": [...]}`. */
-export function parseDeletion({ body }: { body: Body }): Lines {
+function parseIds({ body }: WriteInput): ParsedWrite {
   const text = new TextDecoder().decode(unpacked(body));
   let value: unknown;
   try {
@@ -73,7 +85,7 @@ export function parseDeletion({ body }: { body: Body }): Lines {
     }
   });
   const lines = [...new Set(keys)].map((key) => writtenLine({ key, rank: null, feature: '' }));
-  return shared(encodeLines(lines));
+  return { lines: shared(encodeLines(lines)), superseded: 0, withoutGeometry: 0 };
 }
 
 function unpacked({ bytes, gunzipLimit }: Body): Uint8Array {

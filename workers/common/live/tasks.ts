@@ -1,4 +1,5 @@
 /** What the request thread and the pools tell each other about live layers. */
+import type { Failure } from '../calls.js';
 import type { Filter } from '../filter/tree.js';
 import type { BuildSettings, LayerSnapshot, Snapshot, SnapshotSummary } from '../layer.js';
 import type { Bounds } from '../mercator.js';
@@ -18,18 +19,20 @@ export interface WriteRules {
 
 export interface WriteInput extends WriteRules {
   body: Body;
-  /** What the body stands for: a whole layer, any features, or the one feature with a key. */
-  scope: 'layer' | 'features' | { key: string };
+  /** What the body stands for: a layer, any features, ids to delete, or the feature with a key. */
+  scope: 'layer' | 'features' | 'ids' | { key: string };
 }
 
 export interface ParsedWrite {
   lines: Lines;
   /** A JSON array of the ids, in the order of the body. */
-  ids: string;
+  ids?: string;
   /** Features that another with the same id in the same body took the place of. */
   superseded: number;
   withoutGeometry: number;
 }
+
+export type ParseResult = ParsedWrite | { failure: Failure };
 
 export interface BuildRules {
   build: BuildSettings;
