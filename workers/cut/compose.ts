@@ -24,6 +24,14 @@ export interface Plan {
   isDropped?: Uint8Array;
 }
 
+/** What a plan comes to. Writing stops soon after the budget is passed; then these are estimates. */
+export interface Outcome {
+  bytes: number;
+  markBytes: number;
+  /** All but the tables of keys and values. */
+  featureBytes: number;
+}
+
 /** Puts a tile together from its candidates, as often as it takes to find a plan that fits. */
 export class Composer {
   readonly candidates: Candidates;
@@ -42,27 +50,25 @@ export class Composer {
     return marks;
   }
 
-  /**
-   * Writes marks, shapes over them, and clusters on top, and returns the tile's size. It gives up
-   * soon after passing the budget, and then the size is an estimate.
-   */
-  write({ coarseness, marks, isDropped }: Plan): number {
+  /** Writes marks, shapes over them, and clusters on top. */
+  write({ coarseness, marks, isDropped }: Plan): Outcome {
     const { request } = this;
     const writer = (this.writer = new LayerWriter(request));
     const marksDone = marks ? marks.write(writer) : 1;
     const markBytes = writer.byteLength();
-    if (markBytes > request.budget) return markBytes / marksDone;
+    if (markBytes > request.budget) {
+      const bytes = markBytes / marksDone;
+      return { bytes, markBytes: bytes, featureBytes: writer.featureBytes };
+    }
 
     const { tolerance } = request;
     const hardTolerance =
       coarseness > 1 ? Math.max(tolerance, LEAST_HARD_TOLERANCE) * coarseness : tolerance;
     const chosen = this.sortedKeys(coarseness > 1 ? hardTolerance * HOLE_SHARE : 0, isDropped);
     const done = drawParts(request, chosen, hardTolerance, writer);
-    if (done < chosen.length) {
-      return markBytes + ((writer.byteLength() - markBytes) * chosen.length) / done;
-    }
     if (this.clusterCells) writeClusters(request, this.clusterCells, coarseness, writer);
-    return writer.byteLength();
+    const shapeBytes = (writer.byteLength() - markBytes) * (done > 0 ? chosen.length / done : 1);
+    return { bytes: markBytes + shapeBytes, markBytes, featureBytes: writer.featureBytes };
   }
 
   /** The tile that was written last. */

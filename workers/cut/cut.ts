@@ -27,5 +27,5 @@ function fitsInFull(composer: Composer): boolean {
   const { isSample, leastShapeBytes, leastMarkBytes, speckCount } = composer.candidates;
   if (isSample || leastShapeBytes + leastMarkBytes > budget) return false;
   const marks = speckCount > 0 ? composer.markSpecks(pixelDepth) : undefined;
-  return composer.write({ coarseness: 1, marks }) <= budget;
+  return composer.write({ coarseness: 1, marks }).bytes <= budget;
 }

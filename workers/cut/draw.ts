@@ -5,7 +5,7 @@ import { spanOf, trace } from '../snapshot/trace.js';
 import { checkDeadline } from './deadline.js';
 import type { LayerWriter } from './encode/layer-writer.js';
 import { Paths } from './paths.js';
-import { prefetch } from './prefetch.js';
+import { prefetchParts } from './prefetch.js';
 import type { CutRequest, Scan } from './request.js';
 import { addDiagonal, addLine, addPoint, addRectangle, addRing } from './round.js';
 import { validPolygons } from './valid/index.js';
@@ -47,7 +47,7 @@ export function drawParts(
       }
       let end = Math.min(next + BATCH_PARTS, keys.length);
       while (keys[end - 1] >= endKey) end--;
-      prefetch(scan, keys, next, end);
+      prefetchParts(scan, keys, next, end);
       for (; next < end; next++) {
         pen.draw(scan, (keys[next] >> 1) - scan.firstPart, (keys[next] & 1) === 1);
       }

@@ -8,10 +8,11 @@ import { checkDeadline } from './deadline.js';
 import { type CutRequest, PIXEL_DEPTH, type Scan } from './request.js';
 
 // The least that MVT can spend. A tile is only ever given up unseen if it cannot fit even so.
-const LEAST_FEATURE_BYTES = 7;
-const LEAST_POINT_BYTES = 2;
-const LEAST_PATH_BYTES = 6;
-const LEAST_MARK_BYTES = 14;
+const LEAST_FEATURE_BYTES = 6;
+/** For a point, a line and a ring. */
+const LEAST_PART_BYTES = [2, 6, 9];
+/** A band that overfills the tile is not needed if those before it offer a choice this rich. */
+const BYTES_PER_CANDIDATE = 20;
 /** So many candidates are cheap to hold, and let thinning choose well under any budget. */
 const PLENTY = 20_000;
 const PIXELS = 2 ** PIXEL_DEPTH;
@@ -47,6 +48,7 @@ class BandWalk {
   private firstEntry = 0;
   private found = 0;
   private leastBytes = 0;
+  private isDispensable = false;
   private hasPixels = false;
 
   constructor(
@@ -62,17 +64,22 @@ class BandWalk {
     const visit = (item: number, x0: number, y0: number, x1: number, y1: number): void =>
       this.visit(item, x0, y0, x1, y1);
     for (const { level, firstEntry, tree } of bands) {
-      if (!this.scan.admits) {
-        if (level > lastLevel) break;
-        if (this.isOverfull()) {
-          candidates.isSample = true;
-          candidates.completeLevel = Math.min(candidates.completeLevel, level - 1);
-          break;
-        }
-      }
+      if (level > lastLevel && !this.scan.admits) break;
       if (this.found > PLENTY) checkDeadline();
+      const { count, speckCount } = candidates;
       this.firstEntry = firstEntry;
-      tree.search(minX, minY, maxX, maxY, visit);
+      this.isDispensable =
+        !this.scan.admits &&
+        this.found > Math.max(PLENTY, this.request.budget / BYTES_PER_CANDIDATE);
+      if (!this.isDispensable || !this.isOverfull()) tree.search(minX, minY, maxX, maxY, visit);
+      if (this.isDispensable && this.isOverfull()) {
+        // Part of a band would favour one side of the tile.
+        candidates.count = count;
+        candidates.speckCount = speckCount;
+        candidates.isSample = true;
+        candidates.completeLevel = Math.min(candidates.completeLevel, level - 1);
+        break;
+      }
     }
     candidates.leastShapeBytes += this.leastBytes;
   }
@@ -82,6 +89,7 @@ class BandWalk {
   }
 
   private visit(item: number, minX: number, minY: number, maxX: number, maxY: number): void {
+    if (this.isDispensable && this.isOverfull()) return;
     const { view, window, admits, firstPart } = this.scan;
     const { entries } = view.sections;
     const entry = (this.firstEntry + item) * ENTRY.stride;
@@ -129,9 +137,10 @@ class BandWalk {
     if (isSpeck) {
       candidates.speckCount++;
       const winsPixel = traits >> LEVEL_SHIFT <= this.pixelLevel;
-      if (isFirst && winsPixel) candidates.leastMarkBytes += LEAST_MARK_BYTES;
+      if (isFirst && winsPixel)
+        candidates.leastMarkBytes += LEAST_FEATURE_BYTES + LEAST_PART_BYTES[kind];
     } else if (isInside && kind !== HOLE) {
-      this.leastBytes += kind === POINT ? LEAST_POINT_BYTES : LEAST_PATH_BYTES;
+      this.leastBytes += LEAST_PART_BYTES[kind];
       if (isFirst) this.leastBytes += LEAST_FEATURE_BYTES;
     }
   }

@@ -5,7 +5,8 @@ import { Cells } from './cells.js';
 import { checkDeadline } from './deadline.js';
 import type { LayerWriter } from './encode/layer-writer.js';
 import { Paths } from './paths.js';
-import { type CutRequest, PIXEL_DEPTH } from './request.js';
+import { prefetchFeature } from './prefetch.js';
+import { type CutRequest, PIXEL_DEPTH, type Scan } from './request.js';
 import { addDiagonal, addRectangle } from './round.js';
 import { validPolygons } from './valid/index.js';
 
@@ -14,10 +15,11 @@ const GRID_SLOTS = 4 ** PIXEL_DEPTH;
 const SLOTS = 2 * GRID_SLOTS;
 /** A polygon marks the cells that it reaches into by more than this many pixels. */
 const REACH = 3 / 16;
-const MARKS_BETWEEN_CHECKS = 1024;
+const BATCH_MARKS = 128;
 
 /** For each slot, the number plus one of the candidate that its mark stands for. */
 const owners = new Int32Array(SLOTS);
+/** The slots in use. For writing, each gets its feature's number times `SLOTS` added, to sort by. */
 let taken = new Float64Array(1024);
 let takenCount = 0;
 const paths = new Paths();
@@ -35,7 +37,7 @@ export class Marks {
     depth: number,
   ) {
     this.cells = new Cells(request, candidates, depth);
-    while (takenCount > 0) owners[taken[--takenCount] % SLOTS] = 0;
+    while (takenCount > 0) owners[taken[--takenCount] & (SLOTS - 1)] = 0;
   }
 
   addSpecks(): void {
@@ -87,16 +89,28 @@ export class Marks {
       if (first >= nextCheck) {
         if (writer.byteLength() > budget) return first / takenCount;
         checkDeadline();
-        nextCheck = first + MARKS_BETWEEN_CHECKS;
+        nextCheck = Math.min(first + BATCH_MARKS, takenCount);
+        for (let i = first; i < nextCheck; i++) {
+          const { view, firstPart } = this.scanOf(taken[i]);
+          prefetchFeature(view.sections, Math.floor(taken[i] / SLOTS) - firstPart);
+        }
       }
       const grid = Math.floor(taken[first] / GRID_SLOTS);
       while (end < takenCount && taken[end] < (grid + 1) * GRID_SLOTS) end++;
       const kind = grid % 2 === 1 ? SHELL : LINE;
-      const scan = scans[candidates.scanOf(owners[taken[first] - (grid >> 1) * SLOTS] - 1)];
+      const scan = this.scanOf(taken[first]);
       const geometry = this.shape(kind, first, end, grid * GRID_SLOTS);
       writer.addFeature(scan, (grid >> 1) - scan.firstPart, kind, geometry);
     }
     return 1;
+  }
+
+  private scanOf(mark: number): Scan {
+    const number = mark / SLOTS;
+    const { scans } = this.request;
+    let scan = 0;
+    while (scan + 1 < scans.length && scans[scan + 1].firstPart <= number) scan++;
+    return scans[scan];
   }
 
   private offer(slot: number, candidate: number): void {

@@ -13,13 +13,15 @@ const LEAST_CELLS_EACH = 16;
  * Lets marks stand in for dropped polygons wherever polygons tile the area, so that no holes open.
  * Scattered ones are simply left out: marks would cover far more than they did.
  */
-export function fillIn(marks: Marks, candidates: Candidates, dropped: number[]): void {
-  const polygons = dropped.filter((shape) => candidates.kindOf(shape) === SHELL);
-  if (polygons.length === 0) return;
+export function fillIn(marks: Marks, candidates: Candidates, isDropped: Uint8Array): void {
   // A sample cannot tell how much is covered, but is only taken of a crowd.
   const tiled = candidates.isSample ? undefined : tiledCells(marks.cells, candidates);
-  const maxCells = Math.max(LEAST_CELLS_EACH, MAX_CELL_VISITS / polygons.length);
-  for (const polygon of polygons) marks.addPolygon(polygon, maxCells, tiled);
+  const maxCells = Math.max(LEAST_CELLS_EACH, MAX_CELL_VISITS / candidates.count);
+  for (let candidate = 0; candidate < candidates.count; candidate++) {
+    if (isDropped[candidate] && candidates.kindOf(candidate) === SHELL) {
+      marks.addPolygon(candidate, maxCells, tiled);
+    }
+  }
 }
 
 function tiledCells(cells: Cells, candidates: Candidates): Uint8Array {

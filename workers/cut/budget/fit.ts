@@ -1,5 +1,5 @@
 import type { Composer } from '../compose.js';
-import { fillIn } from './fill-in.js';
+import { dropShapes } from './drop.js';
 import { Occupancy } from './occupancy.js';
 import { Thinning } from './thin.js';
 
@@ -11,13 +11,9 @@ const WORTHWHILE_SAVING = 0.3;
 /** While no shape is dropped, marks are at most 8 pixels wide. */
 const COARSEST_MARK_DEPTH = 6;
 const TYPICAL_MARK_BYTES = 16;
-/** A mark costs as much as a small polygon, so it saves bytes only by standing for several. */
-const POLYGONS_PER_MARK = 3;
-/** The first try is small: it only has to tell what a feature costs. */
-const PILOT_FEATURES = 1000;
-const AIM = 0.96;
-const FULL_ENOUGH = 0.85;
-const PATIENT_TRIES = 5;
+/** So many shapes are drawn to learn what all of them would cost. */
+const TRIAL_SHAPES = 1000;
+const TRIAL_ERROR = 1.1;
 
 /**
  * Writes a tile that is over budget at full detail so that it fits: simplified harder and with
@@ -25,63 +21,39 @@ const PATIENT_TRIES = 5;
  */
 export function fitBudget(composer: Composer): boolean {
   const { request, candidates } = composer;
-  if (candidates.isSample || candidates.leastShapeBytes > request.budget) {
-    return dropShapes(composer, MILD_COARSENESS);
-  }
+  const thinning = new Thinning(request, candidates);
+  const tried = Math.min(thinning.shapes.length, TRIAL_SHAPES);
+  const isDropped = thinning.keepTypical(tried);
+  const mild = composer.write({ coarseness: MILD_COARSENESS, isDropped });
+  const hardest = composer.write({ coarseness: MAX_COARSENESS, isDropped });
 
-  const specks = candidates.speckCount > 0 && new Occupancy(request, candidates, false);
-  function write(coarseness: number): number {
-    if (!specks) return composer.write({ coarseness });
-    const depth = specks.depthFor(request.budget / (TYPICAL_MARK_BYTES * coarseness));
-    const coarsest = Math.min(COARSEST_MARK_DEPTH, request.pixelDepth);
-    return composer.write({ coarseness, marks: composer.markSpecks(Math.max(depth, coarsest)) });
-  }
+  // The tables grow more slowly than the features do, so this errs on the low side.
+  const leastBytes = (hardest.featureBytes * thinning.shapes.length) / Math.max(tried, 1);
+  const mayFit = !candidates.isSample && leastBytes <= request.budget * TRIAL_ERROR;
+  if (mayFit && simplifyHarder(composer)) return true;
 
-  const gentlest = write(2);
-  if (gentlest <= request.budget) return true;
-  const hardest = write(MAX_COARSENESS);
-  if (hardest > request.budget) {
-    const isWorthwhile = hardest < gentlest * (1 - WORTHWHILE_SAVING);
-    return dropShapes(composer, isWorthwhile ? MAX_COARSENESS : MILD_COARSENESS);
-  }
-  for (let coarseness = 4; write(coarseness) > request.budget;) coarseness *= 2;
-  return true;
+  const isWorthwhile = hardest.bytes < mild.bytes * (1 - WORTHWHILE_SAVING);
+  const shapeBytes = tried > 0 ? (isWorthwhile ? hardest : mild).bytes / tried : TYPICAL_MARK_BYTES;
+  return dropShapes(
+    composer,
+    thinning,
+    isWorthwhile ? MAX_COARSENESS : MILD_COARSENESS,
+    shapeBytes,
+  );
 }
 
-/** Searches for the allowance that fills the budget: so many shapes, and up to as many marks. */
-function dropShapes(composer: Composer, coarseness: number): boolean {
+function simplifyHarder(composer: Composer): boolean {
   const { request, candidates } = composer;
-  const { budget } = request;
-  const thinning = new Thinning(request, candidates);
-  const occupancy = new Occupancy(request, candidates, true);
-
-  function write(allowance: number): number {
-    const isDropped = thinning.keep(allowance);
-    if (occupancy.count === 0) return composer.write({ coarseness, isDropped });
-    const dropped = thinning.shapes.slice(allowance);
-    const maxMarks = dropped.length > 0 ? occupancy.count / POLYGONS_PER_MARK : Infinity;
-    const marks = composer.markSpecks(occupancy.depthFor(Math.min(allowance, maxMarks)));
-    fillIn(marks, candidates, dropped);
-    return composer.write({ coarseness, marks, isDropped });
+  const specks = candidates.speckCount > 0 && new Occupancy(request, candidates, false);
+  function fits(coarseness: number): boolean {
+    const depth = specks && specks.depthFor(request.budget / (TYPICAL_MARK_BYTES * coarseness));
+    const coarsest = Math.min(COARSEST_MARK_DEPTH, request.pixelDepth);
+    const marks = depth === false ? undefined : composer.markSpecks(Math.max(depth, coarsest));
+    return composer.write({ coarseness, marks }).bytes <= request.budget;
   }
 
-  let fitting = 0;
-  let excessive = candidates.count + 1;
-  let allowance = Math.max(1, Math.min(PILOT_FEATURES, candidates.count));
-  for (let tries = 1; ; tries++) {
-    const size = write(allowance);
-    if (size <= budget) {
-      fitting = allowance;
-      if (size >= budget * FULL_ENOUGH || tries >= PATIENT_TRIES || fitting + 1 >= excessive)
-        return true;
-    } else if (allowance > 1) excessive = allowance;
-    else if (coarseness < request.extent) coarseness *= 4;
-    else return false;
-
-    const estimate = Math.floor((allowance * budget * AIM) / size);
-    if (tries >= PATIENT_TRIES) allowance = fitting || Math.min(estimate, allowance >> 1);
-    else if (estimate > fitting && estimate < excessive) allowance = estimate;
-    else allowance = (fitting + excessive) >> 1;
-    allowance = Math.max(1, allowance);
-  }
+  if (fits(2)) return true;
+  if (!fits(MAX_COARSENESS)) return false;
+  for (let coarseness = 4; !fits(coarseness);) coarseness *= 2;
+  return true;
 }

@@ -29,6 +29,10 @@ export class Occupancy {
     }
   }
 
+  cellsAt(depth: number): number {
+    return this.cellsAtDepth[depth];
+  }
+
   /** The finest grid with at most so many occupied cells. */
   depthFor(marks: number): number {
     let depth = this.deepest;

@@ -13,6 +13,7 @@ export class Thinning {
   readonly shapes: number[] = [];
   private readonly levels: Uint8Array;
   private readonly isDropped: Uint8Array;
+  private isRanked: boolean;
 
   constructor(
     request: CutRequest,
@@ -26,13 +27,22 @@ export class Thinning {
       this.levels[candidate] = (candidates.traitsOf(candidate) & (IS_SPECK - 1)) >> LEVEL_SHIFT;
     }
     const [{ view }] = request.scans;
-    if (request.scans.some((scan) => scan.admits || scan.view !== view)) this.rankAnew();
+    this.isRanked = request.scans.every((scan) => !scan.admits && scan.view === view);
+  }
+
+  /** Keeps `count` shapes that are typical of all, rather than the best. */
+  keepTypical(count: number): Uint8Array {
+    const { shapes, isDropped } = this;
+    for (const shape of shapes) isDropped[shape] = 1;
+    for (let i = 0; i < count; i++) isDropped[shapes[Math.floor((i * shapes.length) / count)]] = 0;
+    return isDropped;
   }
 
   /** Keeps `count` shapes. The result has a 1 for each candidate that is dropped. */
   keep(count: number): Uint8Array {
     const { shapes, candidates, levels, isDropped } = this;
     if (count < shapes.length) {
+      if (!this.isRanked) this.rankAnew();
       const even = Math.ceil(count * EVEN_SHARE);
       const last = shapes.length - 1;
       quickselect(
@@ -57,6 +67,7 @@ export class Thinning {
   /** The stored levels count rivals that are filtered out or deleted, and miss other snapshots. */
   private rankAnew(): void {
     const { shapes, candidates } = this;
+    this.isRanked = true;
     const contestants = new Int32Array(shapes.length * CONTESTANT.stride);
     for (let kind = POINT; kind < HOLE; kind++) {
       let count = 0;

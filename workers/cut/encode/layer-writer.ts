@@ -52,6 +52,10 @@ export class LayerWriter {
     this.firstFeature = this.end = closeField(bytes, at + 2, at + 2 + written);
   }
 
+  get featureBytes(): number {
+    return this.end - this.firstFeature;
+  }
+
   /** What `finish` would give now. */
   byteLength(): number {
     if (this.end === this.firstFeature) return 0;
