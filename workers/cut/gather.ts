@@ -15,6 +15,8 @@ const LEAST_PART_BYTES = [2, 6, 9];
 const BYTES_PER_CANDIDATE = 20;
 /** So many candidates are cheap to hold, and let thinning choose well under any budget. */
 const PLENTY = 20_000;
+/** More than a tile has pixels: only parts that lie on top of each other fill a band so. */
+const HEAP = 400_000;
 const PIXELS = 2 ** PIXEL_DEPTH;
 
 const candidates = new Candidates();
@@ -101,7 +103,7 @@ class BandWalk {
     const weight = view.entryDoubles[(entry + ENTRY.weight) >> 1];
     const isSpeck = kind !== POINT && size < this.request.speckSize;
     const isSifted =
-      admits && this.found > PLENTY && kind !== HOLE && (isSpeck || this.isOverfull());
+      this.found > (admits ? PLENTY : HEAP) && kind !== HOLE && (isSpeck || this.isOverfull());
     if (isSpeck || isSifted) {
       const { extent } = this.request;
       const x = ((middle(minX, maxX) - window.originX) * window.scale) / extent;
