@@ -13,6 +13,21 @@ export default async function open({ name }: DataSet, features: Feature[]): Prom
   // Planning each tile anew would cost more than cutting a light one.
   await client.query('SET plan_cache_mode = force_generic_plan');
 
+  const query = plainTileQuery(name, columns);
+  return {
+    async cut({ z, x, y }) {
+      const { rows } = await client.query<{ bytes: Buffer }>({ ...query, values: [z, x, y] });
+      return rows[0].bytes;
+    },
+    async close() {
+      await client.end();
+      await db.close();
+    },
+  };
+}
+
+/** A statement to prepare, which takes z, x and y. */
+export function plainTileQuery(name: string, columns: string[]): pg.QueryConfig {
   const simplified = `ST_Simplify(geom, ${(EQUATOR_METRES * tolerance) / extent} / 2 ^ $1::integer)`;
   const text = `
     SELECT ST_AsMVT(tile, '${name}', ${extent}, 'geom', 'id') AS bytes FROM (
@@ -21,14 +36,5 @@ export default async function open({ name }: DataSet, features: Feature[]): Prom
       FROM ${name}
       WHERE geom && ST_TileEnvelope($1, $2, $3, margin => ${buffer / extent})
     ) AS tile`;
-  return {
-    async cut({ z, x, y }) {
-      const { rows } = await client.query<{ bytes: Buffer }>({ name, text, values: [z, x, y] });
-      return rows[0].bytes;
-    },
-    async close() {
-      await client.end();
-      await db.close();
-    },
-  };
+  return { name, text };
 }

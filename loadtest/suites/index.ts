@@ -6,6 +6,7 @@ export const SUITES: Record<string, () => Promise<{ default: Suite }>> = {
   http: () => import('./http.js'),
   live: () => import('./live/index.js'),
   load: () => import('./load/index.js'),
+  postgis: () => import('./postgis/index.js'),
   queries: () => import('./queries.js'),
   scale: () => import('./scale.js'),
 };

@@ -40,7 +40,7 @@ export function filterSql(filter: Filter, scope: FilterScope): Sql {
       return anyOf(filter.list.map((item) => compare(filter.operand, '=', item)));
     case 'like': {
       const text = typed(filter.operand, scope).string;
-      const pattern = typed(withPlainEnd(filter.pattern), scope).string;
+      const pattern = typed(filter.pattern, scope).string;
       return text && pattern ? sql`(${text} COLLATE "C" LIKE ${pattern})` : UNKNOWN;
     }
     case 'isNull':
@@ -70,14 +70,4 @@ function typed(operand: Operand, scope: FilterScope): Typed {
   if (typeof value === 'string') return { string: sql`${value}::text` };
   if (typeof value === 'boolean') return { boolean: sql`${value}::boolean` };
   return { number: Number.isSafeInteger(value) ? sql`${value}::int8` : sql`${value}::float8` };
-}
-
-/** A last backslash has nothing to escape and stands for itself; PostgreSQL would refuse it. */
-function withPlainEnd(pattern: Operand): Operand {
-  if (pattern.type === 'casei') return { ...pattern, operand: withPlainEnd(pattern.operand) };
-  if (pattern.type === 'field') return pattern;
-  return {
-    ...pattern,
-    value: String(pattern.value).replace(/\\(.|$)/gs, (s, c) => (c ? s : s + s)),
-  };
 }

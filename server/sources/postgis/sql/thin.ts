@@ -12,10 +12,14 @@ const MAX_CELL_SHARE = 1 / 64;
  * place differs from the place before it names the largest cell that the row is the first in.
  */
 export function thinned(rows: Sql, carried: Sql, plan: TilePlan, { bounds, unit }: Frame): Sql {
+  const maxCell = 2 ** Math.floor(Math.log2(plan.extent * MAX_CELL_SHARE));
+  // The grid covers the buffer too, or a row out there could stand for a cell inside.
+  const margin = Math.ceil(plan.buffer / maxCell) * maxCell;
+  const last = trusted(plan.extent + 2 * margin);
   // Binary digits read as hexadecimal ones leave room to weave x and y together.
   const spread = (offset: Sql): Sql => sql`('x' ||
-    greatest(0, least(${trusted(plan.extent - 1)}, ${offset} / ${unit}::float8))::int::bit(14)::text
-  )::bit(56)::int8`;
+    greatest(0, least(${last}, ${offset} / ${unit}::float8 + ${trusted(margin)}))::int::bit(16)::text
+  )::bit(64)::int8`;
   const x = spread(sql`((ST_XMin(metres) + ST_XMax(metres)) / 2 - ${bounds[0]}::float8)`);
   const y = spread(sql`(${bounds[3]}::float8 - (ST_YMin(metres) + ST_YMax(metres)) / 2)`);
   const located = sql`
@@ -31,13 +35,20 @@ export function thinned(rows: Sql, carried: Sql, plan: TilePlan, { bounds, unit 
   const kept = sql`
     SELECT * FROM (${ranked}) AS r
     ORDER BY rank DESC, span DESC, hashint8(place) LIMIT ${plan.keep}`;
-  const maxCell = trusted(2 ** Math.floor(Math.log2(plan.extent * MAX_CELL_SHARE)));
   const celled = sql`
     SELECT ${carried} metres, span, CASE WHEN count(*) OVER () < ${plan.keep} THEN 0
-      ELSE least(1 << min(rank) OVER (), ${maxCell}) END AS cell
+      ELSE least(1 << min(rank) OVER (), ${trusted(maxCell)}) END AS cell
     FROM (${kept}) AS r`;
   // A row too large for any tile would otherwise keep all the others out with it.
   return sql`
     SELECT * FROM (${celled}) AS r
     WHERE octet_length(ROW(${carried} 0)::text) < ${plan.maxTileSize}::int8`;
+}
+
+/** The square of side `cell` that holds a point in tile units. */
+export function cellAround(point: Sql): Sql {
+  // Half a unit short of the cells' middles, so that no whole point lies as near to two of them.
+  const origin = sql`(cell - 1) / 2.0::float8`;
+  const snapped = sql`ST_SnapToGrid(${point}, ${origin}, ${origin}, cell, cell)`;
+  return sql`ST_Expand(ST_Translate(${snapped}, 0.5, 0.5), cell / 2)`;
 }

@@ -19,7 +19,7 @@ import { joined, named, type Sql, sql, trusted } from '../../../postgres/sql.js'
 import { EQUATOR_METRES, height, mayHoldCollections, mercator, width } from './geometry.js';
 import type { Publication } from './publication.js';
 import { envelope, search, wrappings } from './search.js';
-import { thinned } from './thin.js';
+import { cellAround, thinned } from './thin.js';
 import { valueOf } from './values.js';
 
 /** Its tag and length, its type, and one point. */
@@ -143,7 +143,7 @@ function placedRows(
       FROM (${parts}) AS r`;
   }
   const span = sql`greatest(${width(sql`metres`)}, ${height(sql`metres`)}) / ${unit}::float8`;
-  return sql`SELECT ${carried} metres, ${span} AS span, 0 AS cell FROM (${parts}) AS r`;
+  return sql`SELECT ${carried} metres, ${span} AS span FROM (${parts}) AS r`;
 }
 
 /** The geometry in tile units. A shape too small to draw leaves a mark, so no zoom is blank. */
@@ -153,16 +153,20 @@ function shapeOf(plan: TilePlan, { bounds, unit }: Frame): Sql {
     sql`ST_AsMVTGeom(${shape}, ${frame}, ${trusted(plan.extent)}, ${trusted(plan.buffer)})`;
   if (plan.z >= plan.maxzoom) return inTile(sql`metres`);
 
-  const vertex = inTile(sql`ST_GeometryN(ST_Points(metres), 1)`);
   const radius = trusted(Math.ceil(plan.extent / 2048));
-  const square = sql`CASE WHEN cell > 2 * ${radius}
-    THEN ST_Expand(ST_SnapToGrid(${vertex}, cell / 2, cell / 2, cell, cell), cell / 2)
-    ELSE ST_Expand(${vertex}, ${radius}) END`;
-  const mark = sql`CASE ST_Dimension(metres)
+  const markOf = (square: Sql): Sql => sql`CASE ST_Dimension(metres)
     WHEN 2 THEN ST_Reverse(${square}) ELSE ST_BoundingDiagonal(${square}) END`;
+  const around = (point: Sql): Sql => sql`ST_Expand(${inTile(point)}, ${radius})`;
+  const middle = sql`ST_Centroid(ST_Envelope(metres))`;
+  const vertex = sql`ST_GeometryN(ST_Points(metres), 1)`;
   const simplified = sql`ST_Simplify(metres, ${plan.tolerance * unit}, true)`;
+  const fillsCell =
+    plan.keep === undefined
+      ? sql``
+      : sql`WHEN span < cell AND cell > 2 * ${radius} THEN ${markOf(cellAround(inTile(middle)))}`;
   return sql`CASE
     WHEN ST_Dimension(metres) = 0 THEN ${inTile(sql`metres`)}
-    WHEN span < greatest(${plan.tolerance}::float8, cell) THEN ${mark}
-    ELSE coalesce(${inTile(simplified)}, CASE WHEN metres @ ${frame} THEN ${mark} END) END`;
+    ${fillsCell}
+    WHEN span < ${plan.tolerance}::float8 THEN ${markOf(around(middle))}
+    ELSE coalesce(${inTile(simplified)}, CASE WHEN metres @ ${frame} THEN ${markOf(around(vertex))} END) END`;
 }

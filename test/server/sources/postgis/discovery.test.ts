@@ -71,7 +71,16 @@ describe.skipIf(!hasPostgres())('finding sources in PostGIS', () => {
 
   test('odd names stay names, on every route', async () => {
     const path = `/${encodeURIComponent(ODD)}`;
-    const properties = { 'a"b': 1, tile: 2, geom: 3, mvt_geometry: 4, c0: 5, t: 6, degrees: 7, key: 8 };
+    const properties = {
+      'a"b': 1,
+      tile: 2,
+      geom: 3,
+      mvt_geometry: 4,
+      c0: 5,
+      t: 6,
+      degrees: 7,
+      key: 8,
+    };
     const filter = `?filter=${encodeURIComponent('"a""b" = 1')}`;
     const { layers } = await fetchTile(`${server.url}${path}/0/0/0${filter}`);
     expect(layers).toMatchObject([{ name: ODD, features: [{ properties }] }]);
@@ -110,9 +119,13 @@ describe.skipIf(!hasPostgres())('finding sources in PostGIS', () => {
 
   test('tables and columns come and go without a restart', async () => {
     await db.query('CREATE TABLE later AS SELECT 1 AS a, geom FROM wells LIMIT 1');
-    await eventually(async () => expect(await propertiesAt(server, '/later/0/0/0')).toEqual([{ a: 1 }]));
+    await eventually(async () =>
+      expect(await propertiesAt(server, '/later/0/0/0')).toEqual([{ a: 1 }]),
+    );
     await db.query('ALTER TABLE later RENAME a TO b');
-    await eventually(async () => expect(await propertiesAt(server, '/later/0/0/0')).toEqual([{ b: 1 }]));
+    await eventually(async () =>
+      expect(await propertiesAt(server, '/later/0/0/0')).toEqual([{ b: 1 }]),
+    );
     await db.query('DROP TABLE later');
     await eventually(async () => expect((await server.get('/later')).status).toBe(404));
   });
@@ -183,11 +196,23 @@ describe.skipIf(!hasPostgres())('finding sources in PostGIS', () => {
       },
     });
     expect(await namesOn(named)).toEqual(
-      ['ends', 'kept', 'keyed', 'london', 'moved', 'picture', 'public.health', 'roads', 'said']
-        .concat(['shops', 'vandal', 'water', ODD, 'zones']),
+      [
+        'ends',
+        'kept',
+        'keyed',
+        'london',
+        'moved',
+        'picture',
+        'public.health',
+        'roads',
+        'said',
+      ].concat(['shops', 'vandal', 'water', ODD, 'zones']),
     );
     expect((await fetchTile(`${named.url}/water/0/0/0`)).layers[0].name).toBe('well');
-    expect((await fetchTile(`${named.url}/zones/0/0/0`)).features).toMatchObject([{ id: 10 }, { id: 20 }]);
+    expect((await fetchTile(`${named.url}/zones/0/0/0`)).features).toMatchObject([
+      { id: 10 },
+      { id: 20 },
+    ]);
     expect(await propertiesAt(named, '/london/10/511/340')).toHaveLength(1);
     await named.stop();
   });

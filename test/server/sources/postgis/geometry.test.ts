@@ -83,26 +83,47 @@ describe.skipIf(!hasPostgres())('tiles from tables', () => {
   });
   afterAll(() => db.close());
 
-  test.for(Object.entries(SPOTS))('points in %s are in place at every zoom', async ([crs, spots]) => {
-    for (const [id, spot] of spots.entries()) {
-      const zooms = [0, 1, 2, 4, 6, 10, 16];
-      const tiles = await Promise.all(zooms.map((zoom) => tileAt(`spots_${crs}`, spot, zoom)));
-      const found = zooms.filter((_, i) => featuresNear(tiles[i], ...spot).some((f) => f.id === id));
-      expect(found, `${spot}`).toEqual(zooms);
-    }
-  });
+  test.for(Object.entries(SPOTS))(
+    'points in %s are in place at every zoom',
+    async ([crs, spots]) => {
+      for (const [id, spot] of spots.entries()) {
+        const zooms = [0, 1, 2, 4, 6, 10, 16];
+        const tiles = await Promise.all(zooms.map((zoom) => tileAt(`spots_${crs}`, spot, zoom)));
+        const found = zooms.filter((_, i) =>
+          featuresNear(tiles[i], ...spot).some((f) => f.id === id),
+        );
+        expect(found, `${spot}`).toEqual(zooms);
+      }
+    },
+  );
 
-  test.for(['27700', '32632', '2056', '3031'])('tiles far from %s are empty, and do not fail', async (crs) => {
-    const far: Spot[] = [[99, 0], [88, 0], [-81, 0], [-172, -47], [179.9, 1], [-120, 85]];
-    for (const spot of far) {
-      for (const zoom of [3, 8]) expect((await tileAt(`spots_${crs}`, spot, zoom)).status).toBe(204);
-    }
-  });
+  test.for(['27700', '32632', '2056', '3031'])(
+    'tiles far from %s are empty, and do not fail',
+    async (crs) => {
+      const far: Spot[] = [
+        [99, 0],
+        [88, 0],
+        [-81, 0],
+        [-172, -47],
+        [179.9, 1],
+        [-120, 85],
+      ];
+      for (const spot of far) {
+        for (const zoom of [3, 8])
+          expect((await tileAt(`spots_${crs}`, spot, zoom)).status).toBe(204);
+      }
+    },
+  );
 
-  test.for(['4326', '3857', '4269', 'geography'])('in %s, a tile beside 180° sees the other side in its buffer', async (crs) => {
-    const [lon, lat] = SPOTS[crs].find(([lon]) => lon > 179)!;
-    expect(featuresNear(await tileAt(`spots_${crs}`, [-179.9, lat], 8), lon - 360, lat)).toHaveLength(1);
-  });
+  test.for(['4326', '3857', '4269', 'geography'])(
+    'in %s, a tile beside 180° sees the other side in its buffer',
+    async (crs) => {
+      const [lon, lat] = SPOTS[crs].find(([lon]) => lon > 179)!;
+      expect(
+        featuresNear(await tileAt(`spots_${crs}`, [-179.9, lat], 8), lon - 360, lat),
+      ).toHaveLength(1);
+    },
+  );
 
   test('shapes across 180° lie on both sides, and not the long way round', async () => {
     for (const zoom of [0, 5]) {
@@ -117,14 +138,27 @@ describe.skipIf(!hasPostgres())('tiles from tables', () => {
   });
 
   test('curves, surfaces, collections, crossed rings and the poles are drawn', async () => {
-    const inside: Spot[] = [[10, 0.9], [23.8, 0.3], [31.5, 0.5], [40.2, 1.5], [41.8, 1.5], [0, -84]];
-    const near: Spot[] = [[20, 0], [21.5, 0], [50, 90]];
+    const inside: Spot[] = [
+      [10, 0.9],
+      [23.8, 0.3],
+      [31.5, 0.5],
+      [40.2, 1.5],
+      [41.8, 1.5],
+      [0, -84],
+    ];
+    const near: Spot[] = [
+      [20, 0],
+      [21.5, 0],
+      [50, 90],
+    ];
     for (const zoom of [0, 6]) {
       for (const spot of inside) {
         expect(covers(await tileAt('shapes', spot, zoom), ...spot), `${spot}`).toBe(true);
       }
       for (const spot of near) {
-        expect(featuresNear(await tileAt('shapes', spot, zoom), ...spot), `${spot}`).toHaveLength(1);
+        expect(featuresNear(await tileAt('shapes', spot, zoom), ...spot), `${spot}`).toHaveLength(
+          1,
+        );
       }
     }
     expect(featuresNear(await tileAt('heights', [5, 5], 3), 5, 5)).toHaveLength(1);
@@ -153,7 +187,10 @@ describe.skipIf(!hasPostgres())('tiles from tables', () => {
       expect(featuresNear(tile, 0.5 + (i % 7) / 2, 0.5 + Math.floor(i / 7) / 2, 8)).not.toEqual([]);
     }
     const filtered = await fetchTile(`${server.url}/crowd/1/1/0?filter=id<=100`);
-    expect([filtered.features.length, filtered.headers.has('tilewright-thinned')]).toEqual([100, false]);
+    expect([filtered.features.length, filtered.headers.has('tilewright-thinned')]).toEqual([
+      100,
+      false,
+    ]);
   });
 
   test('the highest zoom holds every row, whatever the budget', async () => {
@@ -169,7 +206,10 @@ describe.skipIf(!hasPostgres())('tiles from tables', () => {
   test('marks fill in for thinned polygons that tile an area', async () => {
     const tile = await fetchTile(`${server.url}/parcels/0/0/0`);
     expect(tile.bytes.length).toBeLessThanOrEqual(BUDGET);
-    const spots = Array.from({ length: 400 }, (_, i): Spot => [2.3 + (i % 20) * 2, 2.3 + Math.floor(i / 20) * 2]);
+    const spots = Array.from({ length: 400 }, (_, i): Spot => [
+      2.3 + (i % 20) * 2,
+      2.3 + Math.floor(i / 20) * 2,
+    ]);
     expect(spots.filter((spot) => !covers(tile, ...spot))).toEqual([]);
   });
 
@@ -185,6 +225,8 @@ describe.skipIf(!hasPostgres())('tiles from tables', () => {
     expect((await fetchTileAt(`${own.url}/${name}`, 2, 2, 10)).status).toBe(200);
     // A connection reports its counts when it ends.
     await own.stop();
-    await expect.poll(async () => (await db.query(scans))[0].n, { timeout: 30_000 }).toBeGreaterThan(before.n);
+    await expect
+      .poll(async () => (await db.query(scans))[0].n, { timeout: 30_000 })
+      .toBeGreaterThan(before.n);
   });
 });
