@@ -34,13 +34,18 @@ export class Candidates {
   leastMarkBytes = 0;
   /** Whether shapes were passed over, as there were far more than can fit. */
   isSample = false;
-  /** On grids up to this level, every occupied cell has a candidate. */
+  /** If polygons were passed over, the finest grid on which every occupied cell still has one. */
   completeLevel = Infinity;
 
   clear(): void {
     this.count = this.speckCount = this.leastShapeBytes = this.leastMarkBytes = 0;
     this.isSample = false;
     this.completeLevel = Infinity;
+  }
+
+  passOver(completeLevel: number): void {
+    this.isSample = true;
+    this.completeLevel = Math.min(this.completeLevel, completeLevel);
   }
 
   /** Returns where the new candidate's record starts, for the caller to fill. */

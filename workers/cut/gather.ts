@@ -1,7 +1,15 @@
 import { middle } from '../geometry/grid-rank.js';
 import type { RarePoints } from '../query/matcher.js';
 import { levelOfSize } from '../snapshot/bands.js';
-import { ENTRY, HOLE, IS_FIRST_PART, KIND_MASK, LEVEL_SHIFT, POINT } from '../snapshot/layout.js';
+import {
+  ENTRY,
+  HOLE,
+  IS_FIRST_PART,
+  KIND_MASK,
+  LEVEL_SHIFT,
+  POINT,
+  SHELL,
+} from '../snapshot/layout.js';
 import type { OpenBand } from '../snapshot/view.js';
 import { CANDIDATE, Candidates, IS_SPECK } from './candidates.js';
 import { checkDeadline } from './deadline.js';
@@ -78,8 +86,7 @@ class BandWalk {
         // Part of a band would favour one side of the tile.
         candidates.count = count;
         candidates.speckCount = speckCount;
-        candidates.isSample = true;
-        candidates.completeLevel = Math.min(candidates.completeLevel, level - 1);
+        candidates.passOver(bands === this.scan.view.shapeBands ? level - 1 : Infinity);
         break;
       }
     }
@@ -111,7 +118,7 @@ class BandWalk {
       // A mark fills a cell of its own tile, so the buffer needs none.
       if (isSpeck && (kind === HOLE || x < 0 || x >= 1 || y < 0 || y >= 1)) return;
       if (isSifted && !this.bettersPixel(kind, x, y, weight)) {
-        candidates.isSample ||= !isSpeck;
+        if (!isSpeck) candidates.passOver(kind === SHELL ? this.pixelLevel : Infinity);
         return;
       }
     }

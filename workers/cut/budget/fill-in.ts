@@ -15,7 +15,8 @@ const LEAST_CELLS_EACH = 16;
  */
 export function fillIn(marks: Marks, candidates: Candidates, isDropped: Uint8Array): void {
   // A sample cannot tell how much is covered, but is only taken of a crowd.
-  const tiled = candidates.isSample ? undefined : tiledCells(marks.cells, candidates);
+  const tiled =
+    candidates.completeLevel < Infinity ? undefined : tiledCells(marks.cells, candidates);
   const maxCells = Math.max(LEAST_CELLS_EACH, MAX_CELL_VISITS / candidates.count);
   for (let candidate = 0; candidate < candidates.count; candidate++) {
     if (isDropped[candidate] && candidates.kindOf(candidate) === SHELL) {
