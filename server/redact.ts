@@ -1,5 +1,5 @@
 const URL_PASSWORD = /(\b[a-z][\w+.-]{0,20}:\/\/[^\s:/"\\]*:)[^\s/"\\]*@/gi;
-const SECRET_PARAMETER = /([?&](?:token|password|sslpassword)=)[^\s&"\\]*/gi;
+const SECRET_PARAMETER = /((?:[?&]token|password)=)[^\s&"\\]*/gi;
 
 /** Takes passwords out of URLs, and the given secrets out of anything. */
 export function redact(text: string, secrets: readonly string[] = []): string {

@@ -3,6 +3,7 @@ import type { Suite } from '../harness/suite.js';
 export const SUITES: Record<string, () => Promise<{ default: Suite }>> = {
   cut: () => import('./cut/index.js'),
   formats: () => import('./formats/index.js'),
+  files: () => import('./files.js'),
   http: () => import('./http.js'),
   live: () => import('./live/index.js'),
   load: () => import('./load/index.js'),

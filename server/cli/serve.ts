@@ -24,6 +24,8 @@ async function serve(config: Config): Promise<void> {
     import('../engine.js'),
     import('../log.js'),
   ]);
+  // A log whose reader has gone is no reason to stop serving.
+  process.stdout.on('error', () => {});
   const log = await createLog(config);
   const engine = new Engine(config, log);
   await Promise.race([engine.discovered, sleep(HEAD_START_MS)]);

@@ -28,7 +28,7 @@ export function checkReadToken(req: Request, config: Config): void {
   if (read_token === undefined) return;
   if (hasToken(req, read_token) || tokenInUrl(req, config) || hasToken(req, write_token)) return;
   throw new UserError(
-    'the token is missing or wrong; send it as "Authorization: Bearer TOKEN" or as ?token=TOKEN',
+    'the token is missing or wrong; send it as "Authorization: Bearer TOKEN" or in the query parameter "token"',
     'unauthorized',
   );
 }

@@ -4,6 +4,7 @@ import type { FSWatcher } from 'chokidar';
 import { messageOf } from '../../../workers/common/errors.js';
 import type { Context } from '../../context.js';
 import { warnOnce } from '../../log.js';
+import { kindOfFile } from './kinds.js';
 import { familyOf, isPassedOver, type Scan } from './scan.js';
 
 /** How long a file must lie still to count as written. */
@@ -41,10 +42,11 @@ export async function follow(input: Followed, first: Scan, context: Context): Pr
 
   // Watching can wait until the start is over: the first scan finds what changed meanwhile.
   if (!(await pause())) return;
-  const watcher = await watch(input);
+  let earlier = first;
+  let families = familiesOf(first);
+  const watcher = await watch(input, (path) => families.has(familyOf(path)));
   watcher.on('all', onEvent).on('ready', onEvent).on('error', complain);
 
-  let earlier = first;
   let pollMs = POLL_MS;
   do {
     if (!isDue) {
@@ -59,6 +61,7 @@ export async function follow(input: Followed, first: Scan, context: Context): Pr
       pollMs = Math.max(POLL_MS, (performance.now() - startedAt) / POLL_SHARE);
       if (!signal.aborted && input.update(earlier, now)) isDue = true;
       earlier = now;
+      families = familiesOf(now);
     } catch (error) {
       complain(error);
     }
@@ -66,18 +69,30 @@ export async function follow(input: Followed, first: Scan, context: Context): Pr
   await watcher.close();
 }
 
-async function watch({ path, isFolder }: Followed): Promise<FSWatcher> {
+function familiesOf(scan: Scan): Set<string> {
+  return new Set([...scan.keys()].map((path) => familyOf(resolve(path))));
+}
+
+/** Each file watched takes a handle, so a folder's photos and logs are left out. */
+async function watch(
+  { path, isFolder }: Followed,
+  isBesideData: (path: string) => boolean,
+): Promise<FSWatcher> {
   const chokidar = await import('chokidar');
   const target = resolve(path);
   // A file is watched through its folder, which also shows its side files, and its return.
   const root = isFolder ? target : dirname(target);
-  const matters = (other: string): boolean =>
-    isFolder ? !isPassedOver(basename(other)) : familyOf(other) === familyOf(target);
+  const matters = (other: string, isFile?: boolean): boolean => {
+    if (other === root) return true;
+    if (!isFolder) return familyOf(other) === familyOf(target);
+    if (isPassedOver(basename(other))) return false;
+    return !isFile || kindOfFile(other) !== undefined || isBesideData(other);
+  };
   return chokidar.watch(root, {
     ignoreInitial: true,
     ignorePermissionErrors: true,
     followSymlinks: false,
     depth: isFolder ? undefined : 0,
-    ignored: (other) => resolve(other) !== root && !matters(resolve(other)),
+    ignored: (other, stats) => !matters(resolve(other), stats?.isFile()),
   });
 }

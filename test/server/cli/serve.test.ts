@@ -5,6 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { collection, labelled, point } from '../../support/geojson.js';
+import { rawRequest } from '../../support/raw-http.js';
 import { eventually, makeFolder, runProgram, startServer } from '../../support/server.js';
 import { fetchTile } from '../../support/tiles.js';
 
@@ -68,6 +69,14 @@ describe('tilewright serve', () => {
     void server.stop();
     await eventually(async () => expect((await server.get('/_/ready')).status).toBe(503));
     expect(await server.json('/catalog')).toEqual({ tiles: {} });
+  });
+
+  it('on a public address answers any host name, and hints at --cors', async () => {
+    const server = await startServer(['--host', '0.0.0.0']);
+    expect(server.output.stdout).toContain('--cors');
+    const { status } = await rawRequest(`${server.url}/health`, { host: 'maps.example.org' });
+    expect(status).toBe(200);
+    await server.stop();
   });
 
   it('says in one line that the port is in use', async () => {
