@@ -49,6 +49,6 @@ export function unpack(body: Uint8Array, encoding: Encoding): Uint8Array {
     return decompress(body, { maxOutputLength: MAX_UNPACKED_SIZE });
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
-    throw new UserError('A tile is larger than 256 MB once decompressed.', 'too-large');
+    throw new UserError('a tile is larger than 256 MB once decompressed', 'too-large');
   }
 }

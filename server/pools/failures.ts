@@ -1,11 +1,11 @@
 import { messageOf, UserError } from '../../workers/common/errors.js';
 
 export function closedError(): Error {
-  return new UserError('The server is shutting down.', 'unavailable');
+  return new UserError('the server is shutting down', 'unavailable');
 }
 
 export function deadlineError(deadlineMs: number): Error {
-  return new UserError(`The work took longer than ${deadlineMs / 1000} s.`, 'unavailable');
+  return new UserError(`the work took longer than ${deadlineMs / 1000} s`, 'unavailable');
 }
 
 export function explainDeath(error: unknown): Error {
@@ -13,7 +13,7 @@ export function explainDeath(error: unknown): Error {
     return new Error(`A worker thread crashed: ${messageOf(error)}`, { cause: error });
   }
   return new UserError(
-    'A worker thread ran out of memory. Use less data, or raise the limit with NODE_OPTIONS=--max-old-space-size=<MB>.',
+    'a worker thread ran out of memory; use less data, or raise the limit with NODE_OPTIONS=--max-old-space-size=<MB>',
     'unavailable',
   );
 }

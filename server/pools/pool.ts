@@ -11,6 +11,8 @@ import { MAX_BATCH_SIZE, MAX_BATCHES, Thread, type ThreadOptions } from './threa
 const BATCH_MS = 1;
 /** How often busy threads are looked at, and how long a call may wait behind a slow one. */
 const WATCH_MS = 20;
+/** A task should give up at its deadline. One that goes on this much longer loses its thread. */
+const GRACE_MS = 1000;
 
 export interface PoolOptions extends ThreadOptions {
   size: number;
@@ -199,9 +201,10 @@ export class ThreadPool<Tasks extends TaskTable> implements Pool<Tasks>, PoolMet
       if (thread.batches.length === 0) {
         if (quietMs > idleMs) this.retire(thread);
       } else if (batching && quietMs > WATCH_MS) {
-        if (!thread.held().some(({ state }) => state === Ticket.Running)) continue;
-        // A task should give up at its deadline; this is for the one that does not.
-        if (quietMs > deadlineMs * 1.5) this.bury(thread, deadlineError(deadlineMs));
+        const isRunning = thread.held().some(({ state }) => state === Ticket.Running);
+        // Time spent starting or collecting is no task's fault.
+        if (!isRunning) thread.lastActive = now;
+        else if (quietMs > deadlineMs + GRACE_MS) this.bury(thread, deadlineError(deadlineMs));
         else this.putBack(thread.recall());
       }
     }

@@ -14,7 +14,7 @@ export const NO_QUEUE_LIMITS: Readonly<QueueLimits> = { maxLength: Infinity, max
 /** The queue's refusal: a 503 with `Retry-After`. */
 export class OverloadError extends UserError {
   constructor() {
-    super('The server is overloaded. Try again shortly.', 'unavailable');
+    super('the server is overloaded; try again shortly', 'unavailable');
   }
 }
 
@@ -50,7 +50,7 @@ export class FairQueue<T extends Waiter> {
   shed = 0;
   abandoned = 0;
   /** The lanes that hold something, in the order of their turns. */
-  private readonly lanes = new Map<string, Lane>();
+  private lanes = new Map<string, Lane>();
   private expiry: NodeJS.Timeout | undefined;
 
   constructor(private readonly limits: QueueLimits) {}
@@ -65,11 +65,13 @@ export class FairQueue<T extends Waiter> {
     });
   }
 
-  /** Returns a waiter that was taken but not served to the head of its lane. */
+  /** Returns a waiter that was taken but not served to the head of its lane, and the lane its turn. */
   putBack(waiter: T): void {
     if (waiter.job.abandoned) return this.drop(waiter);
     const lane = this.laneOf(waiter);
     this.link(waiter, lane, undefined, lane.first);
+    if (this.lanes.keys().next().value === lane.name) return;
+    this.lanes = new Map([[lane.name, lane], ...this.lanes]);
   }
 
   /** Takes waiters from the lane whose turn it is: as many as `count` says, one at least. */

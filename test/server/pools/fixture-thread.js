@@ -17,6 +17,10 @@ export default serveTasks({
   threadId: () => threadId,
   /** Numbers the calls in the order in which they ran. */
   count: (counter) => Atomics.add(counter, 0, 1),
+  countSlowly(counter) {
+    Atomics.wait(counter, 1, 0, 60);
+    return Atomics.add(counter, 0, 1);
+  },
   wait(gate) {
     waitAt(gate);
     return threadId;

@@ -76,6 +76,14 @@ describe('scheduling', () => {
     await Promise.all(flood);
   });
 
+  it('keeps the turn of a lane whose call was taken back from behind a slow one', async () => {
+    const pool = startPool();
+    await prime(pool);
+    const counter = sharedCounter();
+    range(30).forEach(() => outcome(pool.run('countSlowly', counter, new Job('flood'))));
+    expect(await pool.run('count', counter, new Job('quiet'))).toBeLessThan(5);
+  });
+
   it('moves calls that wait behind a slow one to a free thread', async () => {
     const pool = startPool({ size: 2 });
     await prime(pool);
@@ -136,7 +144,7 @@ describe('scheduling', () => {
 describe.each([
   ['crashes', 'crash', {}, /crashed/],
   ['runs out of memory', 'exhaust', { heapMb: 32 }, /out of memory.*max-old-space-size/],
-  ['never returns', 'spin', { deadlineMs: 300 }, /longer than 0.3 s/],
+  ['never returns', 'spin', { deadlineMs: 100 }, /longer than 0.1 s/],
 ])('a task that %s', (_, task, options, message) => {
   it('fails alone, and the pool heals', async () => {
     const pool = startPool(options);
