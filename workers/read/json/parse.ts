@@ -1,5 +1,6 @@
 import { messageOf, UserError } from '../../common/errors.js';
 import { MAX_NESTING, tooDeep } from '../limits.js';
+import { checkRoomToParse } from './room.js';
 import { findClosingQuote } from './scan.js';
 
 export type JsonObject = Record<string, unknown>;
@@ -14,6 +15,7 @@ export function isObject(value: unknown): value is JsonObject {
  * a need in the result.
  */
 export function parseJson<T>(text: string, wasRounded: (value: T) => boolean): T {
+  checkRoomToParse(text);
   try {
     const value = JSON.parse(text) as T;
     if (!wasRounded(value)) return value;
@@ -79,6 +81,7 @@ export function cutOff(): UserError {
 
 /** The value of a column whose type is JSON; its text, if that is not JSON after all. */
 export function parseJsonColumn(text: string): unknown {
+  checkRoomToParse(text);
   try {
     return parseJson(text, holdsUnsafeNumber);
   } catch (error) {
