@@ -8,9 +8,9 @@ const REQUEST = 'GET / HTTP/1.1\r\nHost: localhost\r\n\r\n';
 /** More than the kernel's buffers take. */
 const LARGE = Buffer.alloc(64e6);
 
-async function serve(handler: RequestListener, checkEveryMs?: number) {
+async function serve(handler: RequestListener, checkEveryMs?: number, maxUnsentBytes?: number) {
   const server = createServer(handler).listen(0, '127.0.0.1');
-  const connections = new Connections(server, checkEveryMs);
+  const connections = new Connections(server, checkEveryMs, maxUnsentBytes);
   await once(server, 'listening');
   onTestFinished(() => connections.drain(0));
   const { port } = server.address() as AddressInfo;
@@ -35,6 +35,14 @@ describe('a connection', () => {
     answers[1].end(LARGE);
     await deaf.closed;
     expect(patient.accepted.destroyed).toBe(false);
+  });
+
+  it('is dropped once unread answers outgrow their budget, pipelined ones included', async () => {
+    const { open } = await serve((_, res) => res.end(LARGE), 600_000, LARGE.length * 2.5);
+    const [idle, greedy] = [await open(), await open()];
+    greedy.client.write(REQUEST.repeat(3));
+    await greedy.closed;
+    expect(idle.accepted.destroyed).toBe(false);
   });
 
   it('is dropped if it piles up requests that wait', async () => {
