@@ -5,7 +5,7 @@ import { pickOne, seededRandom } from '../harness/random.js';
 import { startServer, type RunningServer } from '../harness/server.js';
 import { tilePath, viewport } from '../harness/tile-lists.js';
 
-const ZOOMS = [13, 14];
+const ZOOM = 14;
 /** Long enough for the threads that loaded the file to exit. */
 const WARM_UP_SECONDS = 4;
 
@@ -22,7 +22,7 @@ export async function heavyViewports(): Promise<() => string[]> {
   const random = seededRandom(1);
   let serial = 0;
   return () =>
-    viewport(pickOne(places, random), pickOne(ZOOMS, random)).map((tile) => {
+    viewport(pickOne(places, random), ZOOM).map((tile) => {
       const filter = encodeURIComponent(`highway IS NULL OR highway <> '${serial++}'`);
       return `${tilePath('streets', tile)}?filter=${filter}`;
     });
