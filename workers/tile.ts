@@ -1,9 +1,10 @@
+import { UserError } from './common/errors.js';
 import type { Selection } from './common/filter/tree.js';
 import type { Layer } from './common/layer.js';
 import type { TileAddress } from './common/mercator.js';
 import type { Encoding, Tile } from './common/tile.js';
 import { cutTile } from './cut/cut.js';
-import { pack } from './pack.js';
+import { pack, unpack } from './pack.js';
 import type { TaskContext } from './threads/runner.js';
 
 export interface TileTask {
@@ -30,4 +31,23 @@ export function packBytes(
   const packed = pack(bytes, encoding);
   context.transfer(packed.body.buffer);
   return packed;
+}
+
+/** A vector tile is a list of layers, so tiles are joined by putting their bytes in a row. */
+export function joinTiles(
+  { tiles, encoding }: { tiles: Tile[]; encoding: Encoding },
+  context: TaskContext,
+): Tile {
+  const start = performance.now();
+  const packed = packBytes({ bytes: Buffer.concat(tiles.map(unpackMember)), encoding }, context);
+  const thinned = tiles.some((tile) => tile.thinned);
+  return { ...packed, thinned, workMs: performance.now() - start };
+}
+
+function unpackMember({ body, encoding }: Tile): Uint8Array {
+  try {
+    return unpack(body, encoding);
+  } catch {
+    throw new UserError('one of the tiles to join is damaged, or too large', 'unavailable');
+  }
 }

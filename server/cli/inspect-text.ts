@@ -3,8 +3,9 @@ import { formatBytes, formatCount } from '../format.js';
 
 type DataReport = ResultOf<LoadTasks['inspectData']>;
 type TileReport = ResultOf<LoadTasks['inspectTile']>;
+type ArchiveReport = ResultOf<LoadTasks['inspectArchive']>;
 
-export type Report = DataReport | TileReport;
+export type Report = DataReport | TileReport | ArchiveReport;
 export type ReadOptions = Omit<InputOf<LoadTasks['inspectData']>, 'input'>;
 
 const FIELDS_SHOWN = 20;
@@ -15,7 +16,9 @@ export function describeReport(name: string, report: Report): string {
   const layers =
     report.type === 'tile'
       ? report.layers.map((layer) => describeTileLayer(layer, report.bytes))
-      : report.layers.map(describeDataLayer);
+      : report.type === 'archive'
+        ? describeArchive(report)
+        : report.layers.map(describeDataLayer);
   // Names come from the file, and must not drive the terminal.
   return [head, ...layers.flatMap((lines) => ['', ...lines])]
     .map((line) => line.replace(/\p{Cc}/gu, '\uFFFD'))
@@ -35,6 +38,29 @@ function describeDataLayer(layer: DataReport['layers'][number]): string[] {
       ...layer.fields.map(({ name, type }, index) => [index === 0 ? 'fields' : '', name, type]),
     ]),
   ];
+}
+
+function describeArchive(report: ArchiveReport): string[][] {
+  const { contentType, tiles, minzoom, maxzoom, bounds, attribution } = report;
+  const facts = table([
+    ['type', contentType],
+    ['count', tiles > 0 ? formatCount(tiles, 'tile') : 'unknown'],
+    ['zooms', `${minzoom} to ${maxzoom}`],
+    ['bounds', bounds.map((degrees) => Number(degrees.toFixed(6))).join(', ')],
+    ...(attribution ? [['credit', attribution]] : []),
+  ]);
+  const layers = report.layers.map((layer) => [
+    layer.id,
+    ...table([
+      ['zooms', `${layer.minzoom ?? minzoom} to ${layer.maxzoom ?? maxzoom}`],
+      ...Object.entries(layer.fields).map(([name, type], index) => [
+        index === 0 ? 'fields' : '',
+        name,
+        String(type),
+      ]),
+    ]),
+  ]);
+  return [facts, ...layers];
 }
 
 function describeTileLayer(layer: TileReport['layers'][number], tileBytes: number): string[] {

@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { archiveKindOf } from '../../workers/common/archive.js';
 import { displayName } from '../../workers/common/formats.js';
 import type { ReadOptions, Report } from './inspect-text.js';
 import { addConfigFlags, configOf } from './options.js';
@@ -16,8 +17,10 @@ interface Flags {
 
 export function inspectCommand(): Command {
   const command = new Command('inspect')
-    .description("Show a data file's layers and fields, or what takes the bytes of a tile.")
-    .argument('<input>', 'A data file or a tile, as a path or an http(s) URL.')
+    .description(
+      'Show the layers and fields of a data file or an archive, or what takes the bytes of a tile.',
+    )
+    .argument('<input>', 'A data file, an archive or a tile, as a path or an http(s) URL.')
     .option('--json', 'Print JSON in place of text.')
     .option('--table <name>', 'Only this layer of a file that has several.')
     .option('--x <column>', 'The column of longitudes or eastings in a table.')
@@ -41,6 +44,7 @@ async function inspect(input: string, options: ReadOptions): Promise<Report> {
   const { createPools } = await import('../pools/index.js');
   const pools = createPools();
   try {
+    if (archiveKindOf(input)) return await pools.load.run('inspectArchive', { input });
     if (isTile(input)) return await pools.load.run('inspectTile', { input });
     return await pools.load.run('inspectData', { input, ...options });
   } finally {

@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { UserError } from '../../workers/common/errors.js';
 import { redact } from '../redact.js';
 import { VERSION } from '../version.js';
+import { exportCommand } from './export.js';
 import { inspectCommand } from './inspect.js';
 import { serveCommand } from './serve.js';
 
@@ -10,6 +11,7 @@ const program = new Command('tilewright')
   .description('Serve your files and PostGIS as vector tiles, with no conversion step.')
   .version(VERSION)
   .addCommand(serveCommand())
+  .addCommand(exportCommand())
   .addCommand(inspectCommand());
 
 try {

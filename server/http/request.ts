@@ -53,5 +53,6 @@ export async function readySource({ catalog }: Context, name: string): Promise<R
   const { status } = source;
   if (status.state === 'ready') return { source, description: status.description };
   const cause = status.state === 'failed' ? status.error : 'it is loading';
-  throw new UserError(`the source "${name}" cannot be served: ${cause}`, 'unavailable');
+  const fault = (status.state === 'failed' && status.fault) || 'unavailable';
+  throw new UserError(`the source "${name}" cannot be served: ${cause}`, fault);
 }

@@ -41,7 +41,8 @@ export function tileRequestOf(
   query: URLSearchParams | undefined,
   description: SourceDescription,
 ): TileRequest {
-  const { minzoom, maxzoom, contentType } = description;
+  const { minzoom, contentType } = description;
+  const maxzoom = description.highestZoom ?? description.maxzoom;
   if (z < minzoom || z > maxzoom) {
     throw new UserError(`the source has zooms ${minzoom} to ${maxzoom}, not ${z}`, 'not-found');
   }

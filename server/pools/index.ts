@@ -4,6 +4,7 @@ import { PinnedPool } from './pinned.js';
 import { ThreadPool } from './pool.js';
 import { DEFAULT_QUEUE_LIMITS } from './queue.js';
 import { createReleaser } from './release.js';
+import { RemotePool } from './remote.js';
 
 export type { Pool, RunOptions } from './call.js';
 export { cpuCount } from './cpus.js';
@@ -30,6 +31,8 @@ export interface Pools {
   write: ThreadPool<LoadTasks>;
   /** Blocking libraries. */
   disk: PinnedPool<DiskTasks>;
+  /** Archives behind a URL. */
+  remote: RemotePool;
   /** Frees the snapshots that nothing refers to any more. Call it after dropping one. */
   release(): Promise<void>;
   close(): Promise<void>;
@@ -60,6 +63,7 @@ export function createPools({
   });
   const write = new ThreadPool<LoadTasks>({ file: threadFile('load'), size: 2, idleMs: 60_000 });
   const disk = new PinnedPool<DiskTasks>({ file: threadFile('disk'), size: 3, limits });
+  const remote = new RemotePool(threadFile('remote'));
   const all = [cut, load, write, ...disk.members];
 
   return {
@@ -67,7 +71,8 @@ export function createPools({
     load,
     write,
     disk,
+    remote,
     release: createReleaser(cut, all),
-    close: async () => void (await Promise.all(all.map((pool) => pool.close()))),
+    close: async () => void (await Promise.all([...all, remote].map((pool) => pool.close()))),
   };
 }

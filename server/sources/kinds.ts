@@ -26,4 +26,9 @@ export const SOURCE_KINDS: SourceKind[] = [
     load: () => import('./files/provider.js'),
   },
   { takes: ({ input }) => isPostgresUrl(input), load: () => import('./postgis/provider.js') },
+  {
+    takes: ({ combine }) => combine !== undefined,
+    always: () => true,
+    load: () => import('./combined/provider.js'),
+  },
 ];

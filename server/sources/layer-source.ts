@@ -85,7 +85,7 @@ export class LayerSource extends BaseSource {
  * Rounds outwards to about 10 cm. Maps ask for no tile if bounds have no area and lie on a tile's
  * edge, as those of a lone point at 0°, 0° would.
  */
-function withArea([west, south, east, north]: Bounds): Bounds {
+export function withArea([west, south, east, north]: Bounds): Bounds {
   const down = (degrees: number): number => (Math.ceil(degrees * 1e6) - 1) / 1e6;
   const up = (degrees: number): number => (Math.floor(degrees * 1e6) + 1) / 1e6;
   return [

@@ -1,3 +1,4 @@
+import type { Fault } from '../../workers/common/errors.js';
 import type { Selection } from '../../workers/common/filter/tree.js';
 import type { Field, GeometryKind } from '../../workers/common/layer.js';
 import type { Bounds, TileAddress } from '../../workers/common/mercator.js';
@@ -15,12 +16,19 @@ export interface LayerDescription {
   idFields?: readonly string[];
   /** Empty if unknown. */
   kinds: GeometryKind[];
+  /** If the layer is not in every zoom of its source. */
+  minzoom?: number;
+  maxzoom?: number;
+  /** Further members for its entry in `vector_layers`. */
+  metadata?: Record<string, unknown>;
 }
 
 export interface SourceDescription {
   contentType: string;
   minzoom: number;
   maxzoom: number;
+  /** The highest zoom that is served, if that is above the one that maps are told of. */
+  highestZoom?: number;
   bounds: Readonly<Bounds>;
   layers: LayerDescription[];
   /**
@@ -42,7 +50,8 @@ export interface SourceDescription {
 export type SourceStatus =
   | { state: 'loading' }
   | { state: 'ready'; description: SourceDescription; error?: string }
-  | { state: 'failed'; error: string };
+  /** With a `fault`, waiting will not help. */
+  | { state: 'failed'; error: string; fault?: Fault };
 
 export interface TileRequest extends TileAddress, Selection {
   /** What the client accepts, best first. A source answers in one of them. */

@@ -1,3 +1,4 @@
+import type { Box } from '../common/mercator.js';
 import { clipLine, clipRing } from '../geometry/clip.js';
 import { Polyline } from '../geometry/polyline.js';
 import { HOLE, LINE, PART, POINT, SHELL } from '../snapshot/layout.js';
@@ -105,6 +106,11 @@ class Pen {
       // Rounding left nothing of a thin or tiny shape, so the smallest one possible stands in.
       (geometry = paths).clear();
       (kind === SHELL ? addRectangle : addDiagonal)(spotX, spotY, spotX + 1, spotY + 1, paths);
+    } else if (kind === SHELL && fillsBox(geometry, this.request.clipBox)) {
+      // Clipping may start at any corner. Tiles inside a polygon should be the same bytes.
+      const { minX, minY, maxX, maxY } = this.request.clipBox;
+      (geometry = paths).clear();
+      addRectangle(minX, minY, maxX, maxY, paths);
     }
     if (geometry.count > 0) this.writer.addFeature(scan, this.feature, kind, geometry);
     paths.clear();
@@ -137,4 +143,14 @@ class Pen {
       }
     }
   }
+}
+
+/** Whether a valid polygon is the box itself. */
+function fillsBox({ count, starts, coordinates }: Paths, { minX, minY, maxX, maxY }: Box): boolean {
+  if (count !== 1 || starts[1] !== 8) return false;
+  for (let at = 0; at < 8; at += 2) {
+    if (coordinates[at] !== minX && coordinates[at] !== maxX) return false;
+    if (coordinates[at + 1] !== minY && coordinates[at + 1] !== maxY) return false;
+  }
+  return true;
 }

@@ -95,11 +95,15 @@ async function download<T>(
 }
 
 /** As `fetch`, which refuses a URL with a user name in it. */
-export function fetchUrl(url: URL, signal: AbortSignal): Promise<Response> {
+export function fetchUrl(
+  url: URL,
+  signal: AbortSignal,
+  headers: Record<string, string> = {},
+): Promise<Response> {
   const bare = Object.assign(new URL(url), { username: '', password: '' });
   const credentials = Buffer.from(unescape(`${url.username}:${url.password}`), 'latin1');
   const authorization = `Basic ${credentials.toString('base64')}`;
-  return fetch(bare, { signal, headers: url.username ? { authorization } : {} });
+  return fetch(bare, { signal, headers: url.username ? { ...headers, authorization } : headers });
 }
 
 export function asNetworkError(error: unknown): unknown {

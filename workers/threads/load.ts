@@ -12,6 +12,7 @@ export const tasks = {
   applyChanges: lazy(() => import('../live/snapshots.js'), 'applyChanges'),
   mergeSnapshots: lazy(() => import('../live/snapshots.js'), 'mergeSnapshots'),
   retiredDuringMerge: lazy(() => import('../live/snapshots.js'), 'retiredDuringMerge'),
+  inspectArchive: lazy(() => import('../archive/tasks.js'), 'inspectArchive'),
 } satisfies TaskTable;
 
 export default serveTasks(tasks);

@@ -1,5 +1,6 @@
 import type { SourceSpec } from '../../config/source-schema.js';
 import type { Context } from '../../context.js';
+import { archiveFiles } from '../archives/kind.js';
 import type { Source } from '../source.js';
 import { dataFiles } from './data-source.js';
 
@@ -28,7 +29,7 @@ export interface FileKind {
   create(name: string, spec: FileSpec, context: Context): FileSource;
 }
 
-const FILE_KINDS: FileKind[] = [dataFiles];
+const FILE_KINDS: FileKind[] = [dataFiles, archiveFiles];
 
 export function kindOfFile(input: string): FileKind | undefined {
   return FILE_KINDS.find((kind) => kind.identify(input));

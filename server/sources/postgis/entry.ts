@@ -41,7 +41,8 @@ export class Entry {
     private readonly postgis: Postgis,
     private readonly context: Context,
   ) {
-    if (spec.mirror) {
+    // A command that reads once, such as an export, wants all rows as of one moment.
+    if (spec.mirror || (!context.follow && spec.function === undefined)) {
       this.source = new MirrorSource(name, spec, postgis, context, (error) => this.fail(error));
     } else {
       const Kind = spec.function === undefined ? TableSource : FunctionSource;
@@ -101,7 +102,7 @@ export class Entry {
     const filter = spec.filter === undefined ? undefined : parseFilter(spec.filter);
     await source.define(new Publication(table, spec, filter));
     this.table = text;
-    this.warn(spec.mirror ? undefined : indexAdvice(table));
+    this.warn(source instanceof MirrorSource ? undefined : indexAdvice(table));
   }
 
   private warn(message: string | undefined): void {

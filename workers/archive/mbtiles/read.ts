@@ -1,0 +1,147 @@
+/** MBTiles 1.3. Flat and deduplicated files differ only in whether `tiles` is a table or a view. */
+import { existsSync, statSync } from 'node:fs';
+import { pathToFileURL } from 'node:url';
+import { inflateSync } from 'node:zlib';
+import Database from 'libsql';
+import type { ArchiveInfo } from '../../common/archive.js';
+import { UserError } from '../../common/errors.js';
+import type { TileAddress } from '../../common/mercator.js';
+import { hashOf } from '../../pack.js';
+import { type Archive, damaged, replaced, sniffEncoding, type StoredTile } from '../archive.js';
+import { describeArchive, type Metadata } from '../metadata.js';
+import { FileRanges } from '../ranges.js';
+
+const MAGIC = 'SQLite format 3\0';
+const HEADER_BYTES = 100;
+const WRITE_VERSION_AT = 18;
+const WAL_MODE = 2;
+/** The first byte of a zlib stream, in which early tools stored vector tiles. */
+const ZLIB_MAGIC = 0x78;
+const MAX_INFLATED_BYTES = 256 * 2 ** 20;
+const MAX_ZOOM = 30;
+const LOCK_WAIT_MS = 1000;
+
+export async function openMbtiles(path: string): Promise<Archive> {
+  const file = new FileRanges(path);
+  let archive: MbtilesArchive | undefined;
+  try {
+    archive = new MbtilesArchive(path, file);
+    await archive.describe();
+    return archive;
+  } catch (error) {
+    (archive ?? file).close();
+    throw explain(error);
+  }
+}
+
+class MbtilesArchive implements Archive {
+  info!: ArchiveInfo;
+  readonly version: string;
+  readonly bytes: number;
+  private readonly database: Database.Database;
+  private readonly statements = new Map<string, Database.Statement>();
+
+  constructor(
+    path: string,
+    private readonly file: FileRanges,
+  ) {
+    const header = Buffer.from(file.read(0, HEADER_BYTES));
+    if (!header.toString('latin1').startsWith(MAGIC))
+      throw new UserError('this is not an MBTiles file');
+    const log = existsSync(`${path}-wal`) ? statSync(`${path}-wal`) : undefined;
+    const stamp = `${file.stamp} ${log?.size ? log.mtimeMs : ''}`;
+    this.version = hashOf(Buffer.concat([header, Buffer.from(stamp)]));
+    this.bytes = file.size;
+    // With no writer at work, this keeps SQLite from leaving -wal and -shm files in the user's folder.
+    const mode = header[WRITE_VERSION_AT] === WAL_MODE && !log ? 'immutable=1' : 'mode=ro';
+    this.database = new Database(`${pathToFileURL(path).href}?${mode}`, { timeout: LOCK_WAIT_MS });
+  }
+
+  async describe(): Promise<void> {
+    const tables = this.database.prepare('SELECT lower(name) FROM sqlite_master').pluck().all();
+    if (!tables.includes('tiles'))
+      throw new UserError('this is not an MBTiles file: it has no table "tiles"');
+    const query =
+      'SELECT CAST(name AS BLOB), CAST(value AS BLOB) FROM metadata WHERE name NOTNULL AND value NOTNULL';
+    const rows = tables.includes('metadata') ? this.database.prepare(query).raw().all() : [];
+    // The driver aborts at text that is not UTF-8.
+    const metadata = Object.fromEntries(
+      (rows as ArrayBuffer[][]).map((row) => row.map((text) => Buffer.from(text).toString())),
+    ) as Metadata;
+    // Stated zooms go stale when tiles are added or removed; the index knows.
+    const zooms = Array.from({ length: MAX_ZOOM + 1 }, (_, z) => z).filter((z) =>
+      this.first('SELECT 1 FROM tiles WHERE zoom_level = ? LIMIT 1', z),
+    );
+    const sample = (): StoredTile[] =>
+      zooms.flatMap(
+        (z) =>
+          toTile(this.first('SELECT tile_data FROM tiles WHERE zoom_level = ? LIMIT 1', z)) ?? [],
+      );
+    this.info = await describeArchive(metadata, {
+      minzoom: zooms.at(0) ?? 0,
+      maxzoom: zooms.at(-1) ?? 0,
+      sample: () => Promise.resolve(sample()),
+    });
+  }
+
+  read({ z, x, y }: TileAddress): Promise<StoredTile | undefined> {
+    const query =
+      'SELECT tile_data FROM tiles WHERE zoom_level = ? AND tile_column = ? AND tile_row = ?';
+    const data = this.first(query, z, x, rowOf(z, y));
+    // SQLite cannot tell that another file was copied over its own.
+    if (this.file.hasChanged()) throw replaced();
+    return Promise.resolve(toTile(data));
+  }
+
+  hasTilesIn({ z, x, y }: TileAddress, zoom: number): Promise<boolean> {
+    const side = 2 ** (zoom - z);
+    const [column, row] = [x * side, rowOf(z, y) * side];
+    const query = `SELECT 1 FROM tiles WHERE zoom_level = ?
+      AND tile_column BETWEEN ? AND ? AND tile_row BETWEEN ? AND ? LIMIT 1`;
+    return Promise.resolve(
+      Boolean(this.first(query, zoom, column, column + side - 1, row, row + side - 1)),
+    );
+  }
+
+  countTiles(): number {
+    return this.first('SELECT count(*) FROM tiles') as number;
+  }
+
+  close(): void {
+    this.statements.clear();
+    this.database.close();
+    this.file.close();
+  }
+
+  /** The first column of the first row. */
+  private first(query: string, ...values: number[]): unknown {
+    try {
+      let statement = this.statements.get(query);
+      if (!statement) this.statements.set(query, (statement = this.database.prepare(query).raw()));
+      return (statement.get(values) as unknown[] | undefined)?.[0];
+    } catch (error) {
+      // A statement that has failed is not reset.
+      this.statements.delete(query);
+      throw explain(error);
+    }
+  }
+}
+
+/** Rows count from the south. */
+export function rowOf(z: number, y: number): number {
+  return 2 ** z - 1 - y;
+}
+
+function toTile(data: unknown): StoredTile | undefined {
+  if (data === undefined || data === null) return undefined;
+  if (typeof data !== 'object') throw damaged('a tile is not a blob');
+  let body = new Uint8Array(data as ArrayBuffer);
+  if (body[0] === ZLIB_MAGIC)
+    body = new Uint8Array(inflateSync(body, { maxOutputLength: MAX_INFLATED_BYTES }));
+  return { body, encoding: sniffEncoding(body) };
+}
+
+function explain(error: unknown): unknown {
+  const isLocked = error instanceof Error && /\blocked\b|\bbusy\b/i.test(error.message);
+  return isLocked ? new UserError('another program has locked the archive', 'unavailable') : error;
+}
