@@ -1,5 +1,6 @@
 import type { Comparison, Filter, Operand } from '../common/filter/tree.js';
 import type { Value } from '../common/layer.js';
+import { toSortableInstant } from './instants.js';
 import { compileLike } from './like.js';
 
 /** In this order, AND is the least of its terms, OR the greatest, and NOT is `-truth`. */
@@ -21,7 +22,9 @@ export interface Access<Row> {
 export function compileFilter<Row>(filter: Filter, access: Access<Row>): Test<Row> {
   const shortcut = access.shortcut?.(filter);
   if (shortcut) return shortcut;
-  const read = (operand: Operand): Reader<Row> => compileOperand(operand, access);
+  const byTime = comparesTimes(filter);
+  const read = (operand: Operand): Reader<Row> =>
+    byTime ? compileInstant(operand, access) : compileOperand(operand, access);
 
   switch (filter.type) {
     case 'constant':
@@ -47,7 +50,10 @@ export function compileFilter<Row>(filter: Filter, access: Access<Row>): Test<Ro
       const constants = filter.list.map(constantOf).filter((item) => item !== undefined);
       const others = filter.list.filter((item) => constantOf(item) === undefined);
       const equalities = others.map((item) => comparison(value, '=', read(item)));
-      return junction([membership(value, constants), ...equalities], TRUE);
+      return junction(
+        [membership(value, byTime ? constants.map(toSortableInstant) : constants), ...equalities],
+        TRUE,
+      );
     }
     case 'like': {
       const value = read(filter.operand);
@@ -70,6 +76,19 @@ function compileOperand<Row>(operand: Operand, access: Access<Row>): Reader<Row>
   if (operand.type === 'literal' || constant !== undefined) return () => constant;
   const inner = compileOperand(operand.operand, access);
   return (row) => foldCase(inner(row));
+}
+
+function comparesTimes(filter: Filter): boolean {
+  const isInstant = (operand: Operand): boolean => 'isInstant' in operand;
+  if (filter.type === 'compare') return [filter.left, filter.right].some(isInstant);
+  if (filter.type === 'between') return [filter.operand, filter.low, filter.high].some(isInstant);
+  return filter.type === 'in' && [filter.operand, ...filter.list].some(isInstant);
+}
+
+function compileInstant<Row>(operand: Operand, access: Access<Row>): Reader<Row> {
+  const constant = toSortableInstant(constantOf(operand));
+  const read = compileOperand(operand, access);
+  return (row) => constant ?? toSortableInstant(read(row));
 }
 
 function constantOf(operand: Operand): Value | undefined {

@@ -57,7 +57,11 @@ describe.skipIf(!chromiumPath)('the viewer', () => {
   afterAll(() => browser.close());
 
   /** The test fails if the page throws, breaks its policy or asks another host for anything. */
-  async function open(url: string, options: BrowserContextOptions = {}) {
+  async function open(
+    url: string,
+    options: BrowserContextOptions = {},
+    prepare?: (page: Page) => Promise<unknown>,
+  ) {
     const page = await browser.newPage({ viewport: VIEWPORT, reducedMotion: 'reduce', ...options });
     const faults: string[] = [];
     page.on('pageerror', (error) => faults.push(error.message));
@@ -74,6 +78,7 @@ describe.skipIf(!chromiumPath)('the viewer', () => {
       await page.close();
       expect(faults).toEqual([]);
     });
+    await prepare?.(page);
     await page.goto(url);
     return page;
   }
@@ -152,6 +157,41 @@ describe.skipIf(!chromiumPath)('the viewer', () => {
       page.getByLabel('Snippet'),
       `${server.url}/squares/{z}/{x}/{y}.pbf?filter=side%20%3D%20'west'`,
     );
+  });
+
+  it('shows a source that is loading, raster tiles, and layers that have no stats', async () => {
+    const tileJson = await server.json('/squares');
+    const layers = [{ id: 'squares', fields: { side: 'String' } }, { id: 'unused' }];
+    const picture = await browser.newPage({ viewport: { width: 8, height: 8 } });
+    await picture.setContent('<body bgcolor="#102030">');
+    const body = await picture.screenshot();
+    await picture.close();
+    const tiles = { slow: { state: 'loading' }, photo: { content_type: 'image/png' }, squares: {} };
+    const page = await open(
+      `${server.url}/${AT_SQUARES}&open.squares=on&colour.squares=side`,
+      {},
+      (page) =>
+        Promise.all([
+          page.route('**/catalog', (route) => route.fulfill({ json: { tiles } })),
+          page.route('**/stats*', (route) => route.fulfill({ status: 404 })),
+          page.route('**/squares', (route) =>
+            route.fulfill({ json: { ...tileJson, vector_layers: layers } }),
+          ),
+          page.route('**/photo', (route) =>
+            route.fulfill({
+              json: { minzoom: 0, maxzoom: 5, tiles: [`${server.url}/photo/{z}/{x}/{y}`] },
+            }),
+          ),
+          page.route('**/photo/*/*/*', (route) => route.fulfill({ body })),
+        ]),
+    );
+    await reads(rowOf(page, 'slow'), 'loading');
+    await reads(rowOf(page, 'photo'), 'raster');
+    const row = rowOf(page, 'squares');
+    await reads(row, '2 layers');
+    await reads(row.locator('.legend'), /(east|west)\d+(east|west)\d+From the tiles/);
+    await row.getByLabel('squares', { exact: true }).uncheck();
+    await shows(page, WEST, '#102030');
   });
 
   it('works under a prefix, with a token, in the dark, at phone width and by keyboard', async () => {

@@ -39,6 +39,12 @@ describe('a filter', () => {
     ["a = '9007199254740993'", { a: 9007199254740993n }, true],
     [`a LIKE '%"b":1%'`, { a: { b: 1 } }, true],
     ["a >= DATE('2024-05-31')", { a: new Date('2024-05-31T10:00:00Z') }, true],
+    ["a >= TIMESTAMP('2024-05-31T10:00:00Z')", { a: new Date('2024-05-31T10:00:00Z') }, true],
+    ["a > TIMESTAMP('2024-05-31T10:00:00Z')", { a: '2024-05-31T10:00:00.000001Z' }, true],
+    ["a < TIMESTAMP('2024-05-31T10:00:00.15Z')", { a: '2024-05-31T10:00:00.1Z' }, true],
+    ["a IN (TIMESTAMP('2024-05-31T23:00:10Z'))", { a: '2024-06-01T04:30:10+05:30' }, true],
+    ["a = TIMESTAMP('2024-05-31T10:00:00.0Z')", { a: '2024-05-31 10:00:00+00' }, true],
+    ["a = '2024-05-31T10:00:00Z'", { a: '2024-05-31T10:00:00.000Z' }, false],
   ])('%s on %o is %s', (text, properties, expected) => {
     expect(matchProperties(parseFilter(text))(properties)).toBe(expected);
     expect(matchSnapshot(parseFilter(text), viewOf([properties]))(0)).toBe(expected);

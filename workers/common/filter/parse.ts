@@ -125,7 +125,8 @@ class Parser {
     // A day that does not exist, such as 30 February, comes back as another.
     const exists = new Date(value).toJSON()?.startsWith(value.slice(0, 10));
     if (kind !== 'text' || !form.test(value) || !exists) this.fail(`text such as '${example}'`);
-    return this.operand();
+    this.position++;
+    return { type: 'literal', value, ...(name === 'TIMESTAMP' && { isInstant: true }) };
   }
 
   private get next(): Token {

@@ -10,7 +10,9 @@ export interface FieldOperand {
 }
 
 export type Operand =
-  FieldOperand | { type: 'literal'; value: Value } | { type: 'casei'; operand: Operand };
+  | FieldOperand
+  | { type: 'literal'; value: Value; isInstant?: true }
+  | { type: 'casei'; operand: Operand };
 
 /**
  * A parsed CQL2 expression: plain data that crosses threads and that SQL can be written from.
@@ -21,6 +23,7 @@ export type Operand =
  * - A comparison is unknown if a side is missing or the sides differ in type; nothing is converted.
  *   `between` is `>=` AND `<=`, and `in` is an OR of `=`.
  * - Text is ordered by code point, and false comes before true. Dates are ISO text.
+ * - In a condition with a literal that `isInstant`, text that is a timestamp compares as a time.
  * - `casei` is upper(lower(text)), and missing for any other type.
  * - `like` is unknown for all but text. Its pattern is a text literal, perhaps in `casei`, in which
  *   `%` is any run, `_` is one code point, and a backslash makes the next character plain.
