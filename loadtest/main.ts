@@ -14,6 +14,12 @@ const command = new Command('npm run bench --')
   .addOption(new Option('--only <names>', 'contenders or parts of a suite').argParser(list))
   .option('--quick', 'a small run that shows the suite works; its figures are rough', false)
   .addOption(new Option('--seconds <count>', 'how long a soak lasts').argParser(Number))
+  .addOption(new Option('--max-zoom <zoom>', 'the top zoom of exports').argParser(Number))
+  .addOption(
+    new Option('--format <ending>', 'what exports write')
+      .choices(['pmtiles', 'mbtiles'])
+      .default('pmtiles'),
+  )
   .option('--cpu-prof', 'profile the timed loop of the cut suite', false)
   .parse();
 
@@ -31,6 +37,8 @@ const options = command.opts<{
   quick: boolean;
   cpuProf: boolean;
   seconds?: number;
+  maxZoom?: number;
+  format: string;
 }>();
 const suites = pick('suite', command.args.length ? { ...SUITES, ...SOAKS } : SUITES, command.args);
 const sets = pick('data set', DATA_SETS, options.sets).map(([, set]) => set);
@@ -46,6 +54,8 @@ for (const [name, importSuite] of suites) {
       quick: options.quick,
       cpuProf: options.cpuProf,
       seconds: options.seconds,
+      maxZoom: options.maxZoom,
+      format: options.format,
       wants: (part) => options.only?.includes(part) ?? true,
       report,
     });

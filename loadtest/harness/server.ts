@@ -4,7 +4,7 @@ import { createServer, type AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
-const PROGRAM = fileURLToPath(new URL('../../dist/server/cli/main.js', import.meta.url));
+export const PROGRAM = fileURLToPath(new URL('../../dist/server/cli/main.js', import.meta.url));
 const READY_TIMEOUT_MS = 15 * 60_000;
 const POLL_MS = 10;
 const LOADER_EXIT_MS = 3500;
@@ -24,10 +24,11 @@ export function startServer(args: string[], env: NodeJS.ProcessEnv = {}): Promis
   return startNodeServer([PROGRAM, 'serve', ...args], env);
 }
 
-/** Runs `node` as a server that listens on loopback at `$PORT` and answers `/_/ready`. */
+/** Runs `node` as a server that listens on loopback at `$PORT` and answers `readyPath`. */
 export async function startNodeServer(
   args: string[],
   env: NodeJS.ProcessEnv = {},
+  readyPath = '/_/ready',
 ): Promise<RunningServer> {
   const port = await freePort();
   const started = performance.now();
@@ -47,7 +48,7 @@ export async function startNodeServer(
   };
 
   const url = `http://127.0.0.1:${port}`;
-  while (!(await isReady(url))) {
+  while (!(await isReady(url + readyPath))) {
     const ended = child.exitCode !== null || child.signalCode !== null;
     if (ended || performance.now() - started > READY_TIMEOUT_MS) {
       await stop();
@@ -83,7 +84,7 @@ export async function freePort(): Promise<number> {
 
 async function isReady(url: string): Promise<boolean> {
   try {
-    const response = await fetch(`${url}/_/ready`);
+    const response = await fetch(url);
     await response.arrayBuffer();
     return response.ok;
   } catch {

@@ -8,6 +8,10 @@ export interface Bench {
   cpuProf: boolean;
   /** How long a soak lasts, if not as long as it would by itself. */
   seconds?: number;
+  /** The top zoom of every export, if not each set's own. */
+  maxZoom?: number;
+  /** The ending of exported archives. */
+  format: string;
   /** Whether `--only` admits this contender or part of the suite. */
   wants(part: string): boolean;
   report: Report;
