@@ -1,6 +1,6 @@
 import { withRoom } from '../../common/grow.js';
-import { PIECE } from './layout.js';
-import { greater, type Pieces } from './pieces.js';
+import { greater } from './exact.js';
+import { PIECE, type Pieces } from './pieces.js';
 
 /** A band is at least this many times as high as the mean piece. */
 const BAND_HEIGHT = 2;

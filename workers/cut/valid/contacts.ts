@@ -1,12 +1,14 @@
 import type { Bands } from './bands.js';
 import { spend } from './effort.js';
 import { isBetween, roundedRatio, side } from './exact.js';
-import { PIECE } from './layout.js';
 import type { Nodes } from './nodes.js';
-import type { Pieces } from './pieces.js';
+import { PIECE, type Pieces } from './pieces.js';
 
-/** What a contact goes on to cost the later stages. */
-const CONTACT_STEPS = 32;
+/** What a contact goes on to cost the later stages, in time and in memory. */
+const CROSSING_STEPS = 192;
+const TOUCH_STEPS = 32;
+/** Work that is linear in the pieces is not worth counting. */
+const FREE_STEPS = 16;
 
 /**
  * Makes a node wherever two segments meet, other than neighbours in a ring. A crossing is rounded
@@ -41,7 +43,7 @@ export function findContacts(bands: Bands, nodes: Nodes): void {
           comparePieces(pieces, nodes, one, other);
         }
       }
-      spend(later - at);
+      if (later - at > FREE_STEPS) spend(later - at);
     }
   }
 }
@@ -63,7 +65,7 @@ function comparePieces(pieces: Pieces, nodes: Nodes, one: number, other: number)
       sideOfC = sideOfD;
     }
   }
-  spend(otherEnd - otherFirst);
+  spend((otherEnd - otherFirst) * (records[one + PIECE.end] - records[one + PIECE.first]));
 }
 
 /** The other segment is known to meet the line of the one. */
@@ -81,12 +83,12 @@ function compareSegments({ rings, next }: Pieces, nodes: Nodes, one: number, oth
   const sideOfB = side(cx, cy, dx, dy, bx, by);
   if (sideOfA * sideOfB > 0) return;
 
-  spend(CONTACT_STEPS);
   const sideOfC = side(ax, ay, bx, by, cx, cy);
   if (sideOfA * sideOfB < 0 && sideOfC * side(ax, ay, bx, by, dx, dy) < 0) {
     const x = ax + roundedRatio((bx - ax) * sideOfA, sideOfA - sideOfB);
     const y = ay + roundedRatio((by - ay) * sideOfA, sideOfA - sideOfB);
     nodes.heat(x, y);
+    spend(CROSSING_STEPS);
     return;
   }
   // Every point starts a segment, so the ends have their turn in another pair.
@@ -98,4 +100,5 @@ function join(nodes: Nodes, one: number, other: number, x: number, y: number): v
   const node = nodes.at(x, y);
   nodes.pin(one, node);
   nodes.pin(other, node);
+  spend(TOUCH_STEPS);
 }

@@ -60,3 +60,15 @@ export function angleOf(dx: number, dy: number): number {
 export function xAt(ax: number, ay: number, bx: number, by: number, y: number): number {
   return (ax * (by - ay) + (bx - ax) * (y - ay)) / (by - ay);
 }
+
+// Unlike Math.min and Math.max these take no branch, which a coastline makes unpredictable.
+
+export function lesser(a: number, b: number): number {
+  const difference = (b - a) | 0;
+  return (a + (difference & (difference >> 31))) | 0;
+}
+
+export function greater(a: number, b: number): number {
+  const difference = (a - b) | 0;
+  return (a - (difference & (difference >> 31))) | 0;
+}

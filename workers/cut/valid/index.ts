@@ -1,3 +1,9 @@
+// Checking and repairing are one pipeline, which a sound ring leaves early:
+//
+//   tidy → shortcuts → pieces → bands → contacts → snap → graph → faces → outline
+//              │          ▲                │
+//            done         │              done
+//                         └── raster, once the steps that effort.ts allows have run out
 import type { Paths } from '../paths.js';
 import { Bands } from './bands.js';
 import { findContacts } from './contacts.js';

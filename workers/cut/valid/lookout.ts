@@ -2,7 +2,7 @@ import type { Bands } from './bands.js';
 import { spend } from './effort.js';
 import { xAt } from './exact.js';
 import type { Graph } from './graph.js';
-import { PIECE } from './layout.js';
+import { PIECE } from './pieces.js';
 
 const NONE = -1;
 

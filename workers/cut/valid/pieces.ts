@@ -1,7 +1,19 @@
 import { withRoom } from '../../common/grow.js';
 import { Paths } from '../paths.js';
-import { PIECE } from './layout.js';
+import { greater, lesser } from './exact.js';
 import { isPlainlySimple } from './shortcuts.js';
+
+/** The record of a piece: its box, its segments, and the piece that follows it in its ring. */
+export const enum PIECE {
+  minX,
+  minY,
+  maxX,
+  maxY,
+  first,
+  end,
+  follower,
+  stride,
+}
 
 const ISLET_POINTS = 8;
 const ISLET_SIZE = 64;
@@ -92,16 +104,4 @@ export class Pieces {
     records[piece + PIECE.follower] = piece + PIECE.stride;
     this.climb += ay + by - 2 * minY;
   }
-}
-
-// Unlike Math.min and Math.max these take no branch, which a coastline makes unpredictable.
-
-export function lesser(a: number, b: number): number {
-  const difference = (b - a) | 0;
-  return (a + (difference & (difference >> 31))) | 0;
-}
-
-export function greater(a: number, b: number): number {
-  const difference = (a - b) | 0;
-  return (a - (difference & (difference >> 31))) | 0;
 }

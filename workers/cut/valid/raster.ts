@@ -5,7 +5,7 @@ import type { Bands } from './bands.js';
 import { Coverage } from './coverage.js';
 import { spend } from './effort.js';
 import { xAt } from './exact.js';
-import { PIECE } from './layout.js';
+import { PIECE } from './pieces.js';
 
 const NONE = -1;
 

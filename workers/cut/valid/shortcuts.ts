@@ -2,7 +2,7 @@ import type { Paths } from '../paths.js';
 import { side } from './exact.js';
 
 /** Up to here, trying every pair of segments is quicker than building an index. */
-const FEW_POINTS = 24;
+const FEW_POINTS = 40;
 
 /** Whether a tidy ring is seen, without an index, not to touch itself. False means "not sure". */
 export function isPlainlySimple({ coordinates, starts }: Paths, ring: number): boolean {

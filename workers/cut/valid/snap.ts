@@ -1,10 +1,12 @@
 import { withRoom } from '../../common/grow.js';
 import type { Bands } from './bands.js';
 import { spend } from './effort.js';
-import { meetsPixel, side } from './exact.js';
-import { PIECE } from './layout.js';
+import { greater, lesser, meetsPixel, side } from './exact.js';
 import type { Nodes } from './nodes.js';
-import { greater, lesser } from './pieces.js';
+import { PIECE } from './pieces.js';
+
+/** What a stop goes on to cost the later stages. */
+const PIN_STEPS = 16;
 
 let isBent = new Uint8Array(0);
 
@@ -44,6 +46,7 @@ function drawIn(bands: Bands, nodes: Nodes, node: number): void {
       const by = xy[next[segment] * 2 + 1];
       if (!meetsPixel(ax, ay, bx, by, x, y)) continue;
       nodes.pin(segment, node);
+      spend(PIN_STEPS);
       if (!isBent[segment] && side(ax, ay, bx, by, x, y) !== 0) {
         isBent[segment] = 1;
         heatPointsAlong(bands, nodes, ax, ay, bx, by);

@@ -1,9 +1,8 @@
+import { pickOne, type Random } from '../../../../loadtest/harness/random.js';
 import { Paths } from '../../../../workers/cut/paths.js';
 import { validPolygons } from '../../../../workers/cut/valid/index.js';
 import { whyInvalid, type Point, type Polygon, type Ring } from '../../../support/geos.js';
 import { contains, distanceTo, signedArea } from '../../../support/plane.js';
-
-type Random = () => number;
 
 export function toPaths(polygons: Polygon[], paths = new Paths()): Paths {
   paths.clear();
@@ -64,7 +63,7 @@ export function changedSpots(
 ): Point[] {
   const edges = input.flat().map((ring) => [...ring, ring[0]]);
   const points = edges.flat();
-  const pick = () => points[Math.floor(random() * points.length)];
+  const pick = () => pickOne(points, random);
   return Array.from({ length: count }, (): Point => {
     const [[ax, ay], [bx, by], share] = [pick(), pick(), random()];
     return [ax + (bx - ax) * share + random() * 4 - 2, ay + (by - ay) * share + random() * 4 - 2];
@@ -145,6 +144,12 @@ export const TANGLES: Record<string, (random: Random) => Polygon[]> = {
       const radius = random() < 0.3 ? size / 2 : 8;
       return [shore(radius), ...several(random, 0, radius > 8 ? 3 : 0, () => shore(size / 8))];
     });
+  },
+  'tiny lakes and islets strewn over a shore': (random) => {
+    const size = between(random, 20, 200);
+    const speck = () => island(random, size, between(random, 1, 12), between(random, 3, 6));
+    const land = [island(random, size, size * 0.7, 20), ...several(random, 0, 30, speck)];
+    return [land, ...several(random, 0, 15, () => [speck()])];
   },
   'boxes within boxes': (random) =>
     feature(random, 4, 2, () => {

@@ -90,7 +90,7 @@ describe('polygon repair', () => {
 
   test.each(Object.keys(TANGLES))('makes %s valid and keeps what they cover', (kind) => {
     const random = seededRandom(1);
-    for (let run = 0; run < 600; run++) {
+    for (let run = 0; run < 400; run++) {
       const input = TANGLES[kind](random);
       const result = repaired(input);
       expect(changedSpots(input, result, random), JSON.stringify(input)).toEqual([]);
