@@ -1,15 +1,11 @@
-import { constants, type NodeGCPerformanceDetail, PerformanceObserver } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { collectGarbage } from '../../workers/common/collect.js';
+import { collectInSteps } from '../../workers/common/collect.js';
 import type { Thread } from './thread.js';
 
 /** Lets the caller's own references go out of scope first. */
 const MIN_DELAY_MS = 20;
 /** Between collections, however often a release is asked for. */
 const INTERVAL_MS = 1000;
-/** More than the 64 MB of new buffers at which V8 starts to mark. */
-const BALLAST_BYTES = 80 * 2 ** 20;
-const PATIENCE_MS = 2000;
 
 interface Holder {
   threads: Thread[];
@@ -53,33 +49,4 @@ export function createReleaser(cut: Holder, pools: Holder[]): () => Promise<void
 
 function pause(ms: number): Promise<void> {
   return sleep(ms, undefined, { ref: false });
-}
-
-/**
- * A forced collection stops the request thread for as long as it takes to mark a full tile cache.
- * An ordinary buffer exerts the pressure that shared ones lack, and V8 then marks in the
- * background. Nothing touches the buffer, so it takes no memory.
- */
-function collectInSteps(): Promise<void> {
-  return new Promise((resolve) => {
-    let marking = false;
-    const finish = (): void => {
-      observer.disconnect();
-      clearTimeout(impatience);
-      resolve();
-    };
-    const observer = new PerformanceObserver((list) => {
-      for (const entry of list.getEntries()) {
-        const { kind } = Reflect.get(entry, 'detail') as NodeGCPerformanceDetail;
-        if (kind === constants.NODE_PERFORMANCE_GC_INCREMENTAL) marking = true;
-        if (kind === constants.NODE_PERFORMANCE_GC_MAJOR && marking) finish();
-      }
-    });
-    const impatience = setTimeout(() => {
-      collectGarbage();
-      finish();
-    }, PATIENCE_MS).unref();
-    observer.observe({ entryTypes: ['gc'] });
-    new ArrayBuffer(BALLAST_BYTES);
-  });
 }

@@ -7,7 +7,7 @@ import {
   Ticket,
   toFailure,
 } from '../common/calls.js';
-import { collectGarbage } from '../common/collect.js';
+import { collectInSteps } from '../common/collect.js';
 import { setDeadline } from '../cut/deadline.js';
 import { forgetSnapshots } from '../snapshot/view.js';
 
@@ -47,7 +47,7 @@ export function serveTasks(
 
 function release(): void {
   forgetSnapshots();
-  collectGarbage();
+  void collectInSteps();
 }
 
 async function runBatch(tasks: TaskTable, batch: Batch): Promise<unknown> {
