@@ -7,6 +7,7 @@ import { LayerWriter } from './encode/layer-writer.js';
 import { gather } from './gather.js';
 import { Marks } from './marks.js';
 import type { CutRequest } from './request.js';
+import { sortKeys } from './sort.js';
 
 /** A source with no tolerance is still simplified when it must be, starting from this. */
 const LEAST_HARD_TOLERANCE = 1.5;
@@ -87,6 +88,6 @@ export class Composer {
         continue;
       keys[count++] = candidates.keyOf(candidate);
     }
-    return keys.subarray(0, count).sort();
+    return sortKeys(keys.subarray(0, count));
   }
 }

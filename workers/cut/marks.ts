@@ -8,7 +8,6 @@ import { Paths } from './paths.js';
 import { prefetchFeature } from './prefetch.js';
 import { type CutRequest, PIXEL_DEPTH, type Scan } from './request.js';
 import { addDiagonal, addRectangle } from './round.js';
-import { validPolygons } from './valid/index.js';
 
 /** Lines and polygons have a grid each, one after the other: a style draws only one of the two. */
 const GRID_SLOTS = 4 ** PIXEL_DEPTH;
@@ -71,7 +70,7 @@ export class Marks {
   }
 
   /**
-   * Writes the marks of each feature as one feature, in source order. Stops once the budget is
+   * Writes the marks of each feature together, in source order. Stops once the budget is
    * passed, and returns the share of the marks that was written.
    */
   write(writer: LayerWriter): number {
@@ -99,8 +98,13 @@ export class Marks {
       while (end < takenCount && taken[end] < (grid + 1) * GRID_SLOTS) end++;
       const kind = grid % 2 === 1 ? SHELL : LINE;
       const scan = this.scanOf(taken[first]);
-      const geometry = this.shape(kind, first, end, grid * GRID_SLOTS);
-      writer.addFeature(scan, (grid >> 1) - scan.firstPart, kind, geometry);
+      // MVT 2.1, 4.3.4.4: parts of a polygon may not share an edge. To join them would cost many times
+      // what it does to write the even and the odd rows as a feature each.
+      const turns = kind === SHELL && this.hasAdjacentRows(first, end) ? 2 : 1;
+      for (let turn = 0; turn < turns; turn++) {
+        this.shape(kind, first, end, turns, turn);
+        writer.addFeature(scan, (grid >> 1) - scan.firstPart, kind, paths);
+      }
     }
     return 1;
   }
@@ -121,14 +125,23 @@ export class Marks {
     owners[slot] = candidate + 1;
   }
 
-  private shape(kind: number, first: number, end: number, gridStart: number): Paths {
+  private hasAdjacentRows(first: number, end: number): boolean {
+    const { depth } = this.cells;
+    for (let i = first + 1; i < end; i++) {
+      if (cellOf(i) >> depth === (cellOf(i - 1) >> depth) + 1) return true;
+    }
+    return false;
+  }
+
+  /** Fills `paths` with the marks in every `turns`-th row. Squares side by side become one. */
+  private shape(kind: number, first: number, end: number, turns: number, turn: number): void {
     const { cells } = this;
     const { depth, side } = cells;
     paths.clear();
     for (let i = first; i < end; i++) {
-      const cell = (taken[i] - gridStart) | 0;
-      const row = cell >> depth;
-      const column = cell & (side - 1);
+      const row = cellOf(i) >> depth;
+      if (row % turns !== turn) continue;
+      const column = cellOf(i) & (side - 1);
       let endColumn = column + 1;
       while (kind === SHELL && endColumn < side && i + 1 < end && taken[i + 1] === taken[i] + 1) {
         endColumn++;
@@ -137,6 +150,9 @@ export class Marks {
       const add = kind === SHELL ? addRectangle : addDiagonal;
       add(cells.edge(column), cells.edge(row), cells.edge(endColumn), cells.edge(row + 1), paths);
     }
-    return kind === SHELL && paths.count > 1 ? validPolygons(paths) : paths;
   }
+}
+
+function cellOf(mark: number): number {
+  return taken[mark] & (GRID_SLOTS - 1);
 }

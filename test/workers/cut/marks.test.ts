@@ -39,10 +39,11 @@ test('a shape that is filtered out gives its pixel to one that is not', () => {
   expect(tile.features.map(({ properties }) => properties)).toEqual([{ n: 12_345 }]);
 });
 
-test('the marks of one feature are one valid polygon', () => {
+test('the marks of one feature share its properties, and stay valid where they touch', () => {
   const coordinates = city.map(({ geometry }) => geometry.coordinates);
   const tile = cut(layerOf([{ geometry: { type: 'MultiPolygon', coordinates } }]), TILE);
-  expect(tile.features.map(({ polygons }) => polygons.length)).toEqual([1]);
+  expect(tile.features.map(({ polygons }) => polygons.length)).toEqual([19, 19]);
+  expect([covers(tile, ...at([900, 900])), covers(tile, ...at([900, 908]))]).toEqual([true, true]);
 });
 
 test('a short line leaves a line, even in a pixel that a polygon marks', () => {
