@@ -22,6 +22,7 @@ export interface Colouring {
 /** Fifths, with the top tenth apart: most quantities on maps have a long upper tail. */
 const BREAK_DECILES = [2, 4, 6, 8, 9];
 const CLASS_SCALES = [0.8, 0.9, 1, 1.15, 1.35, 1.7];
+const OTHER_SCALE = 0.6;
 
 const numberFormat = new Intl.NumberFormat('en', { maximumSignificantDigits: 7 });
 
@@ -36,7 +37,8 @@ export function colourBy(field: FieldStats, featureCount: number, theme: Theme):
 
   const coloured = isQuantity ? field.count : shown.reduce((sum, { count }) => sum + count, 0);
   if (coloured < featureCount) {
-    const label = coloured < field.count ? 'Other' : 'No value';
+    const other = field.count < featureCount ? 'Other, or no value' : 'Other';
+    const label = coloured < field.count ? other : 'No value';
     colouring.legend.push({ colour: theme.other, label, count: featureCount - coloured });
   }
   return colouring;
@@ -53,7 +55,7 @@ function byCategory(name: string, categories: Category[], { palette, other }: Th
   return {
     colour: choose((index) => palette[index], other),
     sortKey: choose((index) => index, -1),
-    scale: 1,
+    scale: choose(() => 1, OTHER_SCALE),
     legend: categories.map(({ value, count }, index) => ({
       colour: palette[index],
       label: value === '' ? '(empty)' : String(value),

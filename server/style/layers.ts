@@ -1,3 +1,5 @@
+import { boundsToBox, WORLD_SIZE } from '../../workers/common/mercator.js';
+import type { Stats } from '../../workers/common/query.js';
 import type { Colouring, Expression } from './colouring.js';
 import type { Theme } from './theme.js';
 
@@ -21,13 +23,16 @@ export interface Look {
   colour: string;
   /** Takes the place of `colour`. */
   colouring?: Colouring;
-  /** The more there are, the finer they are drawn. */
-  featureCount?: number;
+  /** The closer together the features are, the finer they are drawn. */
+  overview?: Pick<Stats, 'featureCount' | 'bounds'>;
 }
 
 export const RASTER_TILE_SIZE = 256;
 
-const MANY_FEATURES = 5000;
+const MANY_FEATURES = 1000;
+/** Pixels between features, were they spread evenly. Real ones bunch, so it is generous. */
+const ROOMY_SPACING = 32;
+const MAX_ROOMY_ZOOM = 17;
 const HOVERED: Expression = ['boolean', ['feature-state', 'hover'], false];
 
 /** An outline stays with its area, below every line. */
@@ -41,9 +46,15 @@ export function rasterLayer(source: string): StyleLayer {
 
 /** Draws whatever kinds of geometry a layer has, or comes to have. */
 export function vectorLayers(source: string, layer: string, look: Look): StyleLayer[] {
-  const { theme, colouring, featureCount = MANY_FEATURES } = look;
+  const { theme, colouring } = look;
   const colour = colouring?.colour ?? look.colour;
-  const isDense = featureCount > MANY_FEATURES;
+  const roomy = roomyZoom(look);
+  const isDense = roomy !== undefined;
+  const zooms = isDense ? [roomy - 5, roomy - 2, roomy, roomy + 3] : [1, 4, 9, 15];
+  const byZoom = (sizes: number[], toOutput: (size: number) => Expression): Expression => {
+    const stops = zooms.flatMap((zoom, index) => [zoom, toOutput(sizes[index])]);
+    return ['interpolate', ['linear'], ['zoom'], ...stops];
+  };
   const part = (name: string, type: StyleLayer['type'], geometry: string): StyleLayer => ({
     id: `${source}/${layer}/${name}`,
     type,
@@ -51,7 +62,7 @@ export function vectorLayers(source: string, layer: string, look: Look): StyleLa
     'source-layer': layer,
     filter: ['match', ['geometry-type'], [geometry, `Multi${geometry}`], true, false],
   });
-  const pointRadii = isDense ? [0.9, 1.5, 3, 5.5] : [1.9, 3, 4.5, 6.5];
+  const pointRadii = isDense ? [0.9, 1.7, 2.7, 5] : [1.9, 3, 4.5, 6.5];
 
   return [
     {
@@ -64,7 +75,7 @@ export function vectorLayers(source: string, layer: string, look: Look): StyleLa
       paint: {
         'line-color': ifHovered(theme.ink, colouring ? theme.land : colour),
         'line-opacity': ifHovered(1, 0.55),
-        'line-width': byZoom([0.3, 0.45, 0.8, 1.2], (width) => ifHovered(2, width)),
+        'line-width': byZoom([0.25, 0.35, 0.6, 1.1], (width) => ifHovered(2, width)),
       },
     },
     {
@@ -72,7 +83,7 @@ export function vectorLayers(source: string, layer: string, look: Look): StyleLa
       layout: { 'line-join': 'round', 'line-cap': 'round' },
       paint: {
         'line-color': ifHovered(theme.ink, colour),
-        'line-width': byZoom(isDense ? [0.4, 0.5, 0.6, 1.5] : [0.7, 1.1, 1.5, 2.5], (width) =>
+        'line-width': byZoom(isDense ? [0.4, 0.9, 1.5, 2.5] : [0.7, 1.1, 1.5, 2.5], (width) =>
           ifHovered(width + 2, width),
         ),
       },
@@ -99,10 +110,13 @@ function ifHovered(then: Expression, otherwise: Expression): Expression {
   return ['case', HOVERED, then, otherwise];
 }
 
-/** Takes a size each for the world, a country, a district and a street. */
-function byZoom(sizes: number[], toOutput: (size: number) => Expression): Expression {
-  const stops = [1, 4, 9, 15].flatMap((zoom, index) => [zoom, toOutput(sizes[index])]);
-  return ['interpolate', ['linear'], ['zoom'], ...stops];
+/** The zoom at which a crowded layer's features stand apart. */
+function roomyZoom({ overview }: Look): number | undefined {
+  if (!overview?.bounds || overview.featureCount < MANY_FEATURES) return undefined;
+  const { minX, minY, maxX, maxY } = boundsToBox(overview.bounds);
+  const spacing = Math.sqrt(((maxX - minX) * (maxY - minY)) / overview.featureCount);
+  const pixelsAtZoom0 = (spacing / WORLD_SIZE) * 512;
+  return Math.min(Math.round(Math.log2(ROOMY_SPACING / pixelsAtZoom0)), MAX_ROOMY_ZOOM);
 }
 
 /** A cluster grows with the logarithm of its count. */

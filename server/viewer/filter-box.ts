@@ -32,11 +32,14 @@ export function filterBox(source: MapSource): HTMLElement {
     if (fault !== undefined) return;
 
     source.filter = filter;
+    source.filteredOverview = undefined;
     writeSetting(setting, filter ?? '');
     source.draw();
     // Not every source that can filter can count.
     const stats = filter && (await source.stats({ filter, fields: '' }).catch(() => undefined));
     if (!stats || text !== input.value) return;
+    source.filteredOverview = stats;
+    source.draw();
     const count = stats.featureCount;
     note.textContent = count === 1 ? '1 feature matches' : `${formatCount(count)} features match`;
   };

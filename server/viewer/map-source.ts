@@ -29,6 +29,8 @@ export class MapSource {
   readonly hiddenLayers = new Set<string>();
   /** Absent until it has come, and for sources that hold only tiles. */
   overview?: Stats;
+  /** So that the few matches of a crowded layer are drawn large enough to see. */
+  filteredOverview?: Stats;
   /** How the data has changed since somebody last cleared this. */
   changed?: 'partly' | 'wholly';
   layerIds: string[] = [];
@@ -125,7 +127,7 @@ export class MapSource {
             theme: this.theme,
             colour: this.colourOf(index),
             colouring: this.colouredBy?.colouring,
-            featureCount: this.overview?.featureCount,
+            overview: this.filteredOverview ?? this.overview,
           }),
     );
   }
