@@ -14,6 +14,9 @@ const ENDLESS_MERCATOR = trusted(
 );
 const EDGE = trusted(MAX_LATITUDE);
 
+const PLAIN_TYPES = trusted(
+  `'POINT', 'LINESTRING', 'POLYGON', 'MULTIPOINT', 'MULTILINESTRING', 'MULTIPOLYGON'`,
+);
 const PLAIN_SHAPE = /^(?:Multi)?(Point|LineString|Polygon)Z?M?$/;
 
 export function kindsOf({ shape }: GeometryColumn): GeometryKind[] {
@@ -33,60 +36,63 @@ export function storedGeometry({ geometry, crs }: Table): Sql {
 }
 
 /** In the table's CRS, with curves, surfaces and arcs made into straight edges. */
-function plainGeometry(table: Table): Sql {
-  const { geometry, crs } = table;
-  const straight = (shape: Sql): Sql =>
-    mayHoldCollections(geometry) ? sql`ST_ForceSFS(${shape})` : shape;
+function plainGeometry({ geometry, crs }: Table): Sql {
   const column = named('t', geometry.name);
-  if (geometry.isGeography) {
-    return sql`ST_Segmentize(${column}, ${trusted(ARC_METRES)})::geometry`;
-  }
-  if (crs.relation === 'carried') return straight(column);
+  if (geometry.isGeography) return sql`ST_Segmentize(${column}, ${trusted(ARC_METRES)})::geometry`;
+  const straight = mayHoldCollections(geometry)
+    ? sql`CASE WHEN GeometryType(${column}) IN (${PLAIN_TYPES}) THEN ${column} ELSE ST_ForceSFS(${column}) END`
+    : column;
+  if (crs.relation === 'carried') return straight;
   const convert = trusted(crs.relation === 'varies' ? 'ST_Transform' : 'ST_SetSRID');
-  return sql`${convert}(${straight(column)}, ${trusted(crs.srid)})`;
+  return sql`${convert}(${straight}, ${trusted(crs.srid)})`;
 }
 
-/**
- * Adds `degrees` to what FROM offers: the geometry in EPSG:4326. A shape that lies across 180° in
- * the table's CRS runs on past 180°, and not the long way round.
- */
-export function joinDegrees(table: Table): Sql {
+/** An expression of `t`, and steps to take from it. Each step needs its input computed just once. */
+export interface Conversion {
+  first: Sql;
+  steps: ((shape: Sql) => Sql)[];
+}
+
+function toDegrees(table: Table): Conversion {
   const { geometry, crs } = table;
-  const transformed =
-    crs.srid === 4326
-      ? plainGeometry(table)
-      : sql`ST_Transform(${plainGeometry(table)}, ${trusted(4326)})`;
-  const lateral = (shape: Sql, name: string): Sql =>
-    sql`CROSS JOIN LATERAL (SELECT ${shape} AS degrees OFFSET 0) AS ${trusted(name)}`;
-  if (!geometry.isGeography && !crs.domain?.crossesAntimeridian) {
-    return lateral(transformed, 'place');
-  }
-  const [wrapped, shifted] = [sql`wrapped.degrees`, sql`ST_ShiftLongitude(wrapped.degrees)`];
-  const unwrapped = sql`CASE
-    WHEN ${width(wrapped)} > 180 AND ${width(shifted)} < least(${width(wrapped)}, 300)
-    THEN ${shifted} ELSE ${wrapped} END`;
-  return sql`${lateral(transformed, 'wrapped')} ${lateral(unwrapped, 'place')}`;
+  const plain = plainGeometry(table);
+  const first = crs.srid === 4326 ? plain : sql`ST_Transform(${plain}, 4326)`;
+  const mayCross = geometry.isGeography || crs.domain?.crossesAntimeridian;
+  return { first, steps: mayCross && !geometry.shape.startsWith('Point') ? [unwrapped] : [] };
+}
+
+export function toMercator(table: Table): Conversion {
+  if (table.crs.srid === 3857) return { first: plainGeometry(table), steps: [] };
+  const { first, steps } = toDegrees(table);
+  return { first, steps: [...steps, projected] };
+}
+
+/** A shape that lay across 180° in the table's CRS runs on past it, and not the long way round. */
+function unwrapped(degrees: Sql): Sql {
+  const shifted = sql`ST_ShiftLongitude(${degrees})`;
+  const width = (shape: Sql): Sql => sql`width(${shape}::box)`;
+  return sql`CASE WHEN ${width(degrees)} > 180 AND ${width(shifted)} < least(${width(degrees)}, 300)
+    THEN ${shifted} ELSE ${degrees} END`;
+}
+
+function projected(degrees: Sql): Sql {
+  const onMap = sql`CASE
+    WHEN GeometryType(${degrees}) IN ('POINT', 'POINTM') THEN ST_SetSRID(
+      ST_Point(ST_X(${degrees}), greatest(-${EDGE}, least(${EDGE}, ST_Y(${degrees})))), 4326)
+    ELSE ST_ClipByBox2D(${degrees}, 'BOX(-540 -${EDGE},540 ${EDGE})'::box2d) END`;
+  return sql`CASE
+    WHEN ${degrees} @ 'LINESTRING(-180 -85,180 85)'::geometry THEN ST_Transform(${degrees}, 3857)
+    ELSE ST_SetSRID(ST_Transform(${onMap}, ${ENDLESS_MERCATOR}), 3857) END`;
+}
+
+/** Follows `FROM … AS t`, and offers `DEGREES`: the geometry in EPSG:4326. */
+export function joinDegrees(table: Table): Sql {
+  const { first, steps } = toDegrees(table);
+  const stages = steps.reduce(
+    (rows, step) => sql`SELECT ${step(sql`r.degrees`)} AS degrees FROM (${rows}) AS r OFFSET 0`,
+    sql`SELECT ${first} AS degrees OFFSET 0`,
+  );
+  return sql`CROSS JOIN LATERAL (${stages}) AS place`;
 }
 
 export const DEGREES = sql`place.degrees`;
-
-/** The geometry in Web Mercator, and what FROM needs for it. */
-export function mercator(table: Table): { shape: Sql; join: Sql } {
-  if (table.crs.srid === 3857) return { shape: plainGeometry(table), join: sql`` };
-  const onMap = sql`CASE
-    WHEN GeometryType(${DEGREES}) IN ('POINT', 'POINTM') THEN ST_SetSRID(
-      ST_Point(ST_X(${DEGREES}), greatest(-${EDGE}, least(${EDGE}, ST_Y(${DEGREES})))), 4326)
-    ELSE ST_ClipByBox2D(${DEGREES}, ST_MakeEnvelope(-540, -${EDGE}, 540, ${EDGE})) END`;
-  const shape = sql`CASE
-    WHEN ${DEGREES} @ ST_MakeEnvelope(-180, -85, 180, 85) THEN ST_Transform(${DEGREES}, 3857)
-    ELSE ST_SetSRID(ST_Transform(${onMap}, ${ENDLESS_MERCATOR}), 3857) END`;
-  return { shape, join: joinDegrees(table) };
-}
-
-export function width(shape: Sql): Sql {
-  return sql`(ST_XMax(${shape}) - ST_XMin(${shape}))`;
-}
-
-export function height(shape: Sql): Sql {
-  return sql`(ST_YMax(${shape}) - ST_YMin(${shape}))`;
-}

@@ -10,7 +10,8 @@ const DATUM_DEGREES = 0.02;
 const SEGMENTS_A_SIDE = 8;
 
 export function envelope([minX, minY, maxX, maxY]: Bounds, srid: number): Sql {
-  return sql`ST_MakeEnvelope(${minX}, ${minY}, ${maxX}, ${maxY}, ${trusted(srid)})`;
+  const ring = `${minX} ${minY},${minX} ${maxY},${maxX} ${maxY},${maxX} ${minY},${minX} ${minY}`;
+  return sql`${`SRID=${srid};POLYGON((${ring}))`}::geometry`;
 }
 
 /** `bounds` may reach past 180°, and so may the data: this is each place where the two can meet. */

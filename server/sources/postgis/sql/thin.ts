@@ -1,5 +1,7 @@
 import { type Sql, sql, trusted } from '../../../postgres/sql.js';
-import type { Frame, TilePlan } from './tile.js';
+import type { Frame } from './place.js';
+import { envelope } from './search.js';
+import type { TilePlan } from './tile.js';
 
 /** A mark stands for its whole cell, but grows no larger than this share of the tile. */
 const MAX_CELL_SHARE = 1 / 64;
@@ -11,7 +13,8 @@ const MAX_CELL_SHARE = 1 / 64;
  * One sort ranks the rows for all grids at once. In Z-order, the highest digit in which a row's
  * place differs from the place before it names the largest cell that the row is the first in.
  */
-export function thinned(rows: Sql, carried: Sql, plan: TilePlan, { bounds, unit }: Frame): Sql {
+export function thinned(rows: Sql, carried: Sql, plan: TilePlan, frame: Frame): Sql {
+  const { bounds, buffered, unit } = frame;
   const maxCell = 2 ** Math.floor(Math.log2(plan.extent * MAX_CELL_SHARE));
   // The grid covers the buffer too, or a row out there could stand for a cell inside.
   const margin = Math.ceil(plan.buffer / maxCell) * maxCell;
@@ -20,11 +23,11 @@ export function thinned(rows: Sql, carried: Sql, plan: TilePlan, { bounds, unit 
   const spread = (offset: Sql): Sql => sql`('x' ||
     greatest(0, least(${last}, ${offset} / ${unit}::float8 + ${trusted(margin)}))::int::bit(16)::text
   )::bit(64)::int8`;
-  const x = spread(sql`((ST_XMin(metres) + ST_XMax(metres)) / 2 - ${bounds[0]}::float8)`);
-  const y = spread(sql`(${bounds[3]}::float8 - (ST_YMin(metres) + ST_YMax(metres)) / 2)`);
+  const x = spread(sql`((center(metres::box))[0] - ${bounds[0]}::float8)`);
+  const y = spread(sql`(${bounds[3]}::float8 - (center(metres::box))[1])`);
   const located = sql`
     SELECT ${carried} metres, span, ${x} + 2 * ${y} AS place FROM (${rows}) AS r
-    WHERE span IS NOT NULL`;
+    WHERE metres && ${envelope(buffered, 3857)}`;
   const ranked = sql`
     SELECT *, greatest(
       length(ltrim(to_hex(place # lag(place, 1, -1::int8) OVER z_order), '0')),

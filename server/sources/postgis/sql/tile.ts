@@ -8,17 +8,11 @@
  */
 import type { Selection } from '../../../../workers/common/filter/tree.js';
 import type { TileSettings } from '../../../../workers/common/layer.js';
-import {
-  type Bounds,
-  boxToBounds,
-  MAX_LATITUDE,
-  type TileAddress,
-  tileBox,
-} from '../../../../workers/common/mercator.js';
+import type { TileAddress } from '../../../../workers/common/mercator.js';
 import { joined, named, type Sql, sql, trusted } from '../../../postgres/sql.js';
-import { EQUATOR_METRES, height, mayHoldCollections, mercator, width } from './geometry.js';
+import { type Frame, frameOf, placedRows } from './place.js';
 import type { Publication } from './publication.js';
-import { envelope, search, wrappings } from './search.js';
+import { envelope } from './search.js';
 import { cellAround, thinned } from './thin.js';
 import { valueOf } from './values.js';
 
@@ -39,13 +33,6 @@ export interface TileRow {
   vertices: number;
 }
 
-/** A tile's place in metres. */
-export interface Frame {
-  bounds: Bounds;
-  /** The size of a tile unit. */
-  unit: number;
-}
-
 export function tileQuery(publication: Publication, plan: TilePlan): Sql {
   const { outputs, geometryName, idName } = outputsOf(publication, plan);
   const carried = trusted(outputs.map((_, i) => `c${i}, `).join(''));
@@ -54,10 +41,11 @@ export function tileQuery(publication: Publication, plan: TilePlan): Sql {
   const frame = frameOf(plan);
   const budget = plan.z < plan.maxzoom ? plan.maxTileSize : 0;
 
-  const placed = placedRows(publication, plan, frame, joined(selected, ''), carried);
+  const placed = placedRows(publication, plan, joined(selected, ''), carried);
   const rows = plan.keep === undefined ? placed : thinned(placed, carried, plan, frame);
-  // So many features cannot fit, so this ends the work early and caps no tile that is sent.
-  const enough = budget > 0 ? sql`LIMIT ${Math.floor(budget / MIN_FEATURE_BYTES) + 1}` : sql``;
+  // So many features cannot fit, so this ends the work early and caps no tile that is sent. As a
+  // constant it would tempt the planner to scan the table, in the hope of stopping soon.
+  const enough = budget > 0 ? sql`LIMIT (SELECT ${Math.floor(budget / MIN_FEATURE_BYTES) + 1}::int8)` : sql``;
   const shaped = sql`
     SELECT * FROM (SELECT ${carried} ${shapeOf(plan, frame)} AS shape FROM (${rows}) AS r OFFSET 0) AS r
     WHERE shape IS NOT NULL ${enough}`;
@@ -99,53 +87,6 @@ function outputsOf(
   return { outputs, geometryName: unusedName('mvt_geometry'), idName };
 }
 
-function frameOf({ z, x, y, extent }: TilePlan): Frame {
-  const side = EQUATOR_METRES / 2 ** z;
-  const [west, north] = [x * side - EQUATOR_METRES / 2, EQUATOR_METRES / 2 - y * side];
-  return { bounds: [west, north - side, west + side, north], unit: side / extent };
-}
-
-/** Gives `metres` and its `span` in tile units, for each time and kind that a row is in the tile. */
-function placedRows(
-  publication: Publication,
-  plan: TilePlan,
-  { bounds, unit }: Frame,
-  selected: Sql,
-  carried: Sql,
-): Sql {
-  const { table } = publication;
-  const [west, south, east, north] = boxToBounds(tileBox(plan, plan.buffer / plan.extent));
-  // What lies beyond the map's edge is drawn on it.
-  const toPole = (latitude: number): number =>
-    Math.abs(latitude) > MAX_LATITUDE - 1e-9 ? Math.sign(latitude) * 90 : latitude;
-  const area: Bounds = [west, toPole(south), east, toPole(north)];
-
-  const { shape, join } = mercator(table);
-  const found = sql`
-    SELECT ${selected} ${shape} AS whole FROM ${table.from} AS t ${join}
-    WHERE ${search(table, area)} AND ${publication.where(plan.filter)} OFFSET 0`;
-
-  const reach = plan.buffer * unit;
-  const copies = wrappings(area).map(({ shift }) => {
-    const metres = (shift / 360) * EQUATOR_METRES;
-    const [minX, minY, maxX, maxY] = bounds;
-    const seen: Bounds = [minX - reach + metres, minY - reach, maxX + reach + metres, maxY + reach];
-    const moved = shift === 0 ? sql`whole` : sql`ST_Translate(whole, ${-metres}, 0)`;
-    return sql`CASE WHEN whole && ${envelope(seen, 3857)} THEN ${moved} END`;
-  });
-  let parts = sql`
-    SELECT ${carried} unnest(array_remove(ARRAY[${joined(copies)}], NULL)) AS metres FROM (${found}) AS r`;
-  if (mayHoldCollections(table.geometry)) {
-    const kinds = [1, 2, 3].map((kind) => sql`ST_CollectionExtract(metres, ${trusted(kind)})`);
-    parts = sql`
-      SELECT ${carried} unnest(CASE GeometryType(metres) LIKE 'GEOMETRYCOLLECTION%'
-        WHEN true THEN ARRAY[${joined(kinds)}] ELSE ARRAY[metres] END) AS metres
-      FROM (${parts}) AS r`;
-  }
-  const span = sql`greatest(${width(sql`metres`)}, ${height(sql`metres`)}) / ${unit}::float8`;
-  return sql`SELECT ${carried} metres, ${span} AS span FROM (${parts}) AS r`;
-}
-
 /** The geometry in tile units. A shape too small to draw leaves a mark, so no zoom is blank. */
 function shapeOf(plan: TilePlan, { bounds, unit }: Frame): Sql {
   const frame = envelope(bounds, 3857);
@@ -163,10 +104,11 @@ function shapeOf(plan: TilePlan, { bounds, unit }: Frame): Sql {
   const fillsCell =
     plan.keep === undefined
       ? sql``
-      : sql`WHEN span < cell AND cell > 2 * ${radius} THEN ${markOf(cellAround(inTile(middle)))}`;
+      : sql`WHEN span < cell AND cell > 2 * ${radius} AND ST_Dimension(metres) > 0
+        THEN ${markOf(cellAround(inTile(middle)))}`;
+  // Nothing is simplified out of points, and they are their own marks.
   return sql`CASE
-    WHEN ST_Dimension(metres) = 0 THEN ${inTile(sql`metres`)}
     ${fillsCell}
-    WHEN span < ${plan.tolerance}::float8 THEN ${markOf(around(middle))}
+    WHEN span < ${plan.tolerance}::float8 AND ST_Dimension(metres) > 0 THEN ${markOf(around(middle))}
     ELSE coalesce(${inTile(simplified)}, CASE WHEN metres @ ${frame} THEN ${markOf(around(vertex))} END) END`;
 }

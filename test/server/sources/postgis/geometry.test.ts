@@ -222,7 +222,7 @@ describe.skipIf(!hasPostgres())('tiles from tables', () => {
     const own = await startServer([], { config: { sources: { [name]: { input: db.url } } } });
     const scans = `SELECT pg_stat_get_numscans('${name}_geom_idx'::regclass)::int AS n`;
     const [before] = await db.query<{ n: number }>(scans);
-    expect((await fetchTileAt(`${own.url}/${name}`, 2, 2, 10)).status).toBe(200);
+    expect((await fetchTileAt(`${own.url}/${name}`, 2, 2, 14)).status).toBe(200);
     // A connection reports its counts when it ends.
     await own.stop();
     await expect
