@@ -1,19 +1,12 @@
-import type { Selection } from '../../../workers/common/filter/tree.js';
-import type { Tile } from '../../../workers/common/tile.js';
 import type { LoadTasks, ResultOf } from '../../../workers/protocol.js';
 import type { SourceSettings } from '../../config/source-schema.js';
 import type { Context } from '../../context.js';
 import { formatCount, formatTime } from '../../format.js';
-import type { Job } from '../../pools/job.js';
-import { LayerQueries } from '../layer-queries.js';
 import { LayerSource } from '../layer-source.js';
-import type { Queries } from '../queries.js';
-import type { TileRequest } from '../source.js';
 import type { Follower, Following } from './changes.js';
 import type { Postgis } from './connection.js';
 import { mirrorQuery } from './sql/features.js';
 import type { Publication } from './sql/publication.js';
-import { withPostgresTimes } from './sql/times.js';
 import { describeTable } from './tilejson.js';
 
 /** For what neither triggers nor the server's counters can follow. */
@@ -23,7 +16,6 @@ const MAX_DELAY_MS = 2 ** 31 - 1;
 
 /** Serves a table from a snapshot, which is read anew when the table has changed. */
 export class MirrorSource extends LayerSource implements Follower {
-  override readonly queries: Queries;
   following: Following | undefined;
   private publication!: Publication;
   private hash: string | undefined;
@@ -42,12 +34,6 @@ export class MirrorSource extends LayerSource implements Follower {
     private readonly onFailure: (error: unknown) => void,
   ) {
     super(name, settings, context);
-    const queries = new LayerQueries(this, context.pools);
-    this.queries = {
-      stats: (selection, ...rest) => queries.stats(this.spelt(selection), ...rest),
-      features: (query, ...rest) => queries.features(this.spelt(query), ...rest),
-      feature: (...all) => queries.feature(...all),
-    };
   }
 
   async define(publication: Publication): Promise<void> {
@@ -55,10 +41,6 @@ export class MirrorSource extends LayerSource implements Follower {
     this.publication = publication;
     this.hash = undefined;
     await this.refresh();
-  }
-
-  override tile(request: TileRequest, job: Job): Promise<Tile> {
-    return super.tile(this.spelt(request), job);
   }
 
   onChange(): void {
@@ -72,13 +54,6 @@ export class MirrorSource extends LayerSource implements Follower {
   override async close(): Promise<void> {
     clearTimeout(this.timer);
     await super.close();
-  }
-
-  private spelt<Request extends Selection>(request: Request): Request {
-    const { columns } = this.publication.table.relation;
-    return request.filter
-      ? { ...request, filter: withPostgresTimes(request.filter, columns) }
-      : request;
   }
 
   private refreshIn(delayMs: number): void {

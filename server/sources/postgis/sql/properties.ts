@@ -1,7 +1,7 @@
 import type { Field, FieldType } from '../../../../workers/common/layer.js';
 import { joined, named, type Sql, sql } from '../../../postgres/sql.js';
 import type { Column, DocumentKey } from '../relation.js';
-import type { Typed } from './filter.js';
+import type { Comparable } from './filter.js';
 import { fieldTypeOf, memberOf, operandOf, valueOf } from './values.js';
 
 /** A column under the name that it is published by. */
@@ -87,7 +87,7 @@ export class Properties {
   }
 
   /** For a filter. */
-  operand(name: string): Typed {
+  operand(name: string): Comparable {
     const property = this.plain.find((it) => it.name === name);
     if (property) return operandOf(property.column);
     const objects = this.holding(name).map(objectIn);

@@ -7,7 +7,6 @@ import { allOf, joined, named, type Sql, sql } from '../../../postgres/sql.js';
 import type { Column, Table } from '../relation.js';
 import { filterSql } from './filter.js';
 import { Properties, type Property } from './properties.js';
-import { withPostgresTimes } from './times.js';
 import { fieldTypeOf, MAX_SAFE, valueOf } from './values.js';
 
 type Limits = Pick<SourceSettings, 'fields' | 'tile_fields' | 'id' | 'priority'>;
@@ -98,7 +97,7 @@ export class Publication {
   }
 
   private condition(filter: Filter, properties: Properties): Sql {
-    return filterSql(withPostgresTimes(filter, this.table.relation.columns), {
+    return filterSql(filter, {
       field: (name) => properties.operand(name),
       caseCollation: named(this.table.caseCollation),
     });

@@ -2,7 +2,7 @@
 import type { FieldType } from '../../../../workers/common/layer.js';
 import { named, type Sql, sql, trusted } from '../../../postgres/sql.js';
 import type { Column } from '../relation.js';
-import type { Typed } from './filter.js';
+import type { Comparable, Typed } from './filter.js';
 
 export const MAX_SAFE = trusted(Number.MAX_SAFE_INTEGER);
 
@@ -39,10 +39,12 @@ export function valueOf(column: Column): Typed {
   }
 }
 
-/** As `valueOf`, but a `bigint` stays bare, so that its index can serve a filter. */
-export function operandOf(column: Column): Typed {
-  const value = valueOf(column);
-  return column.type === 'int8' ? { ...value, number: named('t', column.name) } : value;
+/** As `valueOf`, but with the bare column where that lets its index serve a filter. */
+export function operandOf(column: Column): Comparable {
+  const [value, bare] = [valueOf(column), named('t', column.name)];
+  if (column.type === 'int8') return { ...value, number: bare };
+  if (column.type === 'timestamp') return { ...value, instant: sql`(${bare} AT TIME ZONE 'UTC')` };
+  return column.type === 'timestamptz' ? { ...value, instant: bare } : value;
 }
 
 /** JSON has no NaN or infinity. Unlike any other number, they do not cancel themselves. */

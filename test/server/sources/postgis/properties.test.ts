@@ -12,7 +12,7 @@ const SCHEMA = `
     seen timestamptz, mood mood, list int[], raw json, tags jsonb, never text, geom geometry(Point, 4326));
   INSERT INTO kinds VALUES
     (0, 12.50, 0.1, 9007199254740993, true, '2024-02-29', '2024-02-29 13:00+01', 'calm', '{1,2}', '{"a": 1}',
-     '{"name": "Żółty", "floors": 3, "lit": false, "price": "clash", "nested": {"a": 1}, "none": null}', NULL, 'POINT(1 1)'),
+     '{"name": "Żółty", "floors": 3, "lit": false, "at": "2024-02-30T01:00:00.50+02:00", "price": "clash", "nested": {"a": 1}, "none": null}', NULL, 'POINT(1 1)'),
     (7, 'NaN', NULL, -5, NULL, NULL, '2024-02-29 09:00Z', NULL, NULL, NULL, '"id"', NULL, 'POINT(2 2)');
 
   CREATE TABLE people (mail text PRIMARY KEY, name text, pay int, tags jsonb, geom geometry(Point, 4326));
@@ -77,7 +77,7 @@ describe.skipIf(!hasPostgres())('properties from PostGIS', () => {
       const first = {
         ...{ id: 0, price: 12.5, ratio: 0.1, big: '9007199254740993', open: true },
         ...{ day: '2024-02-29', seen: '2024-02-29 12:00:00+00', mood: 'calm', list: '{1,2}' },
-        ...{ raw: '{"a": 1}', name: 'Żółty', floors: 3, lit: false },
+        ...{ raw: '{"a": 1}', name: 'Żółty', floors: 3, lit: false, at: '2024-02-30T01:00:00.50+02:00' },
       };
       const expected = [
         { id: 0, properties: first },
@@ -97,6 +97,7 @@ describe.skipIf(!hasPostgres())('properties from PostGIS', () => {
     test('filters take instants, any case, and text that looks like SQL', async () => {
       expect(await idsWhere('kinds', `seen > TIMESTAMP('2024-02-29T10:00:00Z')`)).toEqual([0]);
       expect(await idsWhere('kinds', `seen = TIMESTAMP('2024-02-29T09:00:00.000Z')`)).toEqual([7]);
+      expect(await idsWhere('kinds', `at = TIMESTAMP('2024-02-29T23:00:00.5Z')`)).toEqual([0]);
       expect(await idsWhere('kinds', `CASEI(name) = CASEI('żÓŁTY') AND ratio = 0.1`)).toEqual([0]);
       expect(await idsWhere('kinds', `never IS NULL AND big = '9007199254740993'`)).toEqual([0]);
       expect(await idsWhere('kinds', `mood = ''' OR true --'`)).toEqual([]);
