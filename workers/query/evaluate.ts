@@ -1,3 +1,4 @@
+import { comparesTimes } from '../common/filter/fields.js';
 import type { Comparison, Filter, Operand } from '../common/filter/tree.js';
 import type { Value } from '../common/layer.js';
 import { toSortableInstant } from './instants.js';
@@ -76,13 +77,6 @@ function compileOperand<Row>(operand: Operand, access: Access<Row>): Reader<Row>
   if (operand.type === 'literal' || constant !== undefined) return () => constant;
   const inner = compileOperand(operand.operand, access);
   return (row) => foldCase(inner(row));
-}
-
-function comparesTimes(filter: Filter): boolean {
-  const isInstant = (operand: Operand): boolean => 'isInstant' in operand;
-  if (filter.type === 'compare') return [filter.left, filter.right].some(isInstant);
-  if (filter.type === 'between') return [filter.operand, filter.low, filter.high].some(isInstant);
-  return filter.type === 'in' && [filter.operand, ...filter.list].some(isInstant);
 }
 
 function compileInstant<Row>(operand: Operand, access: Access<Row>): Reader<Row> {

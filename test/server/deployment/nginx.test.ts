@@ -1,27 +1,18 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { request } from 'node:https';
-import { createServer } from 'node:net';
 import { join, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { freePort, nginx, runNginx } from '../../support/nginx.js';
 import { findProgram } from '../../support/programs.js';
 import { eventually, makeFolder, startServer } from '../../support/server.js';
 import { decodeTile } from '../../support/tiles.js';
 
-const nginx = findProgram('nginx', 'apt-get install nginx-light', ['/usr/sbin']);
 const openssl = findProgram('openssl', 'apt-get install openssl');
 const READ_TOKEN = 'read-token-of-some-length';
 const WRITE_TOKEN = 'write-token-of-some-length';
-
-async function freePort() {
-  const listener = createServer().listen(0, '127.0.0.1');
-  await once(listener, 'listening');
-  const { port } = listener.address();
-  await once(listener.close(), 'close');
-  return port;
-}
 
 /** Runs the configuration that the manual gives, with only its addresses and files changed. */
 function startNginx(port, upstream) {
@@ -35,14 +26,7 @@ function startNginx(port, upstream) {
     .replace('127.0.0.1:3000', new URL(upstream).host)
     .replace('listen 443', `listen 127.0.0.1:${port}`)
     .replaceAll('/etc/ssl', folder);
-  const kinds = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'];
-  const temporary = kinds.map((kind) => `${kind}_temp_path ${kind};`).join('');
-  const main = 'daemon off; master_process off; pid nginx.pid; events {}';
-  writeFileSync(
-    join(folder, 'nginx.conf'),
-    `${main} http { access_log off; ${temporary} ${site} }`,
-  );
-  const child = spawn(nginx, ['-p', folder, '-c', 'nginx.conf', '-e', 'stderr']);
+  const child = runNginx(site, folder);
   return { child, ca: readFileSync(join(folder, 'example.org.crt')) };
 }
 

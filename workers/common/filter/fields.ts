@@ -30,6 +30,13 @@ export function fieldsIn(node: Filter | Operand): FieldOperand[] {
   }
 }
 
+export function comparesTimes(filter: Filter): boolean {
+  const isInstant = (operand: Operand): boolean => 'isInstant' in operand;
+  if (filter.type === 'compare') return [filter.left, filter.right].some(isInstant);
+  if (filter.type === 'between') return [filter.operand, filter.low, filter.high].some(isInstant);
+  return filter.type === 'in' && [filter.operand, ...filter.list].some(isInstant);
+}
+
 /** Throws at the first field that is not `known`. The message lists those, so pass none that is hidden. */
 export function checkFilterFields(filter: Filter, known: ReadonlySet<string>): void {
   const unknown = fieldsIn(filter).find(({ name }) => !known.has(name));

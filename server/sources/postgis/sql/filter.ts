@@ -25,7 +25,12 @@ export function filterSql(filter: Filter, scope: FilterScope): Sql {
   const compare = (left: Operand, operator: Comparison, right: Operand): Sql =>
     comparesTimes(filter)
       ? timeComparison(left, operator, right, scope)
-      : comparison(typed(left, scope), operator, typed(right, scope), isLookup(left, operator, right));
+      : comparison(
+          typed(left, scope),
+          operator,
+          typed(right, scope),
+          isLookup(left, operator, right),
+        );
 
   switch (filter.type) {
     case 'constant':
@@ -60,7 +65,12 @@ function isLookup(left: Operand, operator: Comparison, right: Operand): boolean 
   return operator === '=' && (left.type === 'literal' || right.type === 'literal');
 }
 
-function timeComparison(left: Operand, operator: Comparison, right: Operand, scope: FilterScope): Sql {
+function timeComparison(
+  left: Operand,
+  operator: Comparison,
+  right: Operand,
+  scope: FilterScope,
+): Sql {
   const [a, b] = [typed(left, scope), typed(right, scope)];
   if (a.instant && b.instant) return sql`(${a.instant} ${trusted(operator)} ${b.instant})`;
   const byTime = (it: Typed): Typed => ({ ...it, string: it.string && sortableByTime(it.string) });

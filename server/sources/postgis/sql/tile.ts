@@ -43,9 +43,10 @@ export function tileQuery(publication: Publication, plan: TilePlan): Sql {
 
   const placed = placedRows(publication, plan, joined(selected, ''), carried);
   const rows = plan.keep === undefined ? placed : thinned(placed, carried, plan, frame);
-  // So many features cannot fit, so this ends the work early and caps no tile that is sent. As a
-  // constant it would tempt the planner to scan the table, in the hope of stopping soon.
-  const enough = budget > 0 ? sql`LIMIT (SELECT ${Math.floor(budget / MIN_FEATURE_BYTES) + 1}::int8)` : sql``;
+  // So many features cannot fit, so this ends the work early and caps no tile that is sent. The
+  // order costs nothing; without it the planner would scan the table, in the hope of stopping soon.
+  const tooMany = Math.floor(budget / MIN_FEATURE_BYTES) + 1;
+  const enough = budget > 0 ? sql`ORDER BY 0::int LIMIT ${tooMany}` : sql``;
   const shaped = sql`
     SELECT * FROM (SELECT ${carried} ${shapeOf(plan, frame)} AS shape FROM (${rows}) AS r OFFSET 0) AS r
     WHERE shape IS NOT NULL ${enough}`;

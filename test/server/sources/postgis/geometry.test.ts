@@ -226,7 +226,7 @@ describe.skipIf(!hasPostgres())('tiles from tables', () => {
     // A connection reports its counts when it ends.
     await own.stop();
     await expect
-      .poll(async () => (await db.query(scans))[0].n, { timeout: 30_000 })
+      .poll(async () => (await db.query(scans))[0].n, { timeout: 15_000 })
       .toBeGreaterThan(before.n);
   });
 });

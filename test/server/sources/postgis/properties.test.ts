@@ -77,7 +77,13 @@ describe.skipIf(!hasPostgres())('properties from PostGIS', () => {
       const first = {
         ...{ id: 0, price: 12.5, ratio: 0.1, big: '9007199254740993', open: true },
         ...{ day: '2024-02-29', seen: '2024-02-29 12:00:00+00', mood: 'calm', list: '{1,2}' },
-        ...{ raw: '{"a": 1}', name: 'Żółty', floors: 3, lit: false, at: '2024-02-30T01:00:00.50+02:00' },
+        ...{
+          raw: '{"a": 1}',
+          name: 'Żółty',
+          floors: 3,
+          lit: false,
+          at: '2024-02-30T01:00:00.50+02:00',
+        },
       };
       const expected = [
         { id: 0, properties: first },
