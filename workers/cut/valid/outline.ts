@@ -13,6 +13,8 @@ export class Outline {
 
   /** For each half on the border, the next one in its ring. A ring is named after one of its halves. */
   private successors = new Int32Array(0);
+  /** For each half on the present walk, the one before it. */
+  private predecessors = new Int32Array(0);
   /** For each node on the present walk, the half by which the walk left it. */
   private leftBy = new Int32Array(0);
   private shells = new Int32Array(0);
@@ -53,13 +55,15 @@ export class Outline {
     const nodeCount = this.graph.nodes.count;
     if (halfCount > this.successors.length) {
       this.successors = withRoom(this.successors, halfCount);
+      this.predecessors = withRoom(this.predecessors, this.successors.length);
       this.shells = withRoom(this.shells, this.successors.length);
       this.firstHole = withRoom(this.firstHole, this.successors.length);
       this.nextHole = withRoom(this.nextHole, this.successors.length);
     }
     this.leftBy = withRoom(this.leftBy, nodeCount);
-    for (let half = 0; half < halfCount; half++)
+    for (let half = 0; half < halfCount; half++) {
       this.successors[half] = this.firstHole[half] = NONE;
+    }
     for (let node = 0; node < nodeCount; node++) this.leftBy[node] = NONE;
     this.shellCount = 0;
     this.result.clear();
@@ -70,19 +74,18 @@ export class Outline {
    * itself, so whenever the walk returns to a node, the loop that it made is split off as a ring.
    */
   private walkBorder(first: number): void {
-    const { graph, faces, successors, leftBy } = this;
+    const { graph, faces, successors, predecessors, leftBy } = this;
     const { origin } = graph;
     let half = first;
     let previous = NONE;
     do {
       if (previous !== NONE) successors[previous] = half;
       leftBy[origin[half]] = half;
-      // Until a half is in a ring, its slot in `nextHole` holds the way back.
-      this.nextHole[half] = previous;
+      predecessors[half] = previous;
       previous = half;
       const loop = leftBy[origin[half ^ 1]];
       if (loop !== NONE) {
-        previous = this.nextHole[loop];
+        previous = predecessors[loop];
         successors[half] = loop;
         this.keepRing(loop);
       }

@@ -3,6 +3,7 @@ import { seededRandom } from '../../../../loadtest/harness/random.js';
 import { setDeadline } from '../../../../workers/cut/deadline.js';
 import { validPolygons } from '../../../../workers/cut/valid/index.js';
 import type { Polygon, Ring } from '../../../support/geos.js';
+import { times } from '../../../support/layers.js';
 import { areaOf, contains } from '../../../support/plane.js';
 import { box, changedSpots, repaired, scribble, TANGLES, toPaths, toPolygons } from './shapes.js';
 
@@ -95,6 +96,19 @@ describe('polygon repair', () => {
       const result = repaired(input);
       expect(changedSpots(input, result, random), JSON.stringify(input)).toEqual([]);
       expect(areaOf(repaired(result))).toBe(areaOf(result));
+    }
+  });
+
+  test('keeps the area of a tangled shell with a tangled hole', () => {
+    const random = seededRandom(1);
+    const spots = times(6400, (index) => [
+      ((index % 80) + random()) * 50,
+      (Math.floor(index / 80) + random()) * 50,
+    ]);
+    for (let run = 0; run < 50; run++) {
+      const input = [[scribble(random, 12, 0, 4000), scribble(random, 5, 0, 4000)]];
+      const share = spots.filter((spot) => contains(input, spot)).length / spots.length;
+      expect(Math.abs(areaOf(repaired(input)) / 4000 ** 2 - share)).toBeLessThan(0.006);
     }
   });
 });
