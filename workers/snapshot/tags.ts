@@ -11,6 +11,8 @@ interface Column extends Field {
   number: number;
   lastValue: Value | undefined;
   lastNumber: number;
+  /** The key that came after it last time, which spares most look-ups. */
+  next: Column | undefined;
 }
 
 /** Turns the properties of one feature after another into pairs of key and value numbers. */
@@ -23,6 +25,7 @@ export class TagBuilder {
   private readonly columns = new Map<string, Column>();
   private readonly published: ReadonlySet<string> | undefined;
   private valueBytes = 0;
+  private previous: Column | undefined;
 
   constructor(fields?: readonly string[]) {
     this.published = fields && new Set(fields);
@@ -60,7 +63,12 @@ export class TagBuilder {
   }
 
   private addTag(key: string, value: Value, isJson: boolean): void {
-    const column = this.columns.get(key) ?? this.addColumn(key, value);
+    let column = this.previous?.next;
+    if (column?.name !== key) {
+      column = this.columns.get(key) ?? this.addColumn(key, value);
+      if (this.previous) this.previous.next = column;
+    }
+    this.previous = column;
     if (isJson || !Object.is(value, column.lastValue)) {
       column.lastNumber = this.values.numberOf(value, isJson);
       column.lastValue = isJson ? undefined : value;
@@ -76,7 +84,8 @@ export class TagBuilder {
 
   private addColumn(name: string, value: Value): Column {
     const number = this.columns.size;
-    const column = { name, type: fieldTypeOf(value), number, lastValue: undefined, lastNumber: 0 };
+    const type = fieldTypeOf(value);
+    const column = { name, type, number, lastValue: undefined, lastNumber: 0, next: undefined };
     this.columns.set(name, column);
     return column;
   }

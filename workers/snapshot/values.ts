@@ -99,7 +99,7 @@ export class ValueDictionary {
     }
     slots[slot] = hash;
     slots[slot + 1] = this.count + 1;
-    if ((this.count + 1) * 4 > slots.length) this.doubleSlots();
+    if ((this.count + 1) * 4 > slots.length) this.growSlots();
     return this.keepTail(isJson);
   }
 
@@ -121,9 +121,9 @@ export class ValueDictionary {
     return number;
   }
 
-  private doubleSlots(): void {
+  private growSlots(): void {
     const old = this.slots;
-    const slots = (this.slots = new Int32Array(old.length * 2));
+    const slots = (this.slots = new Int32Array(old.length * (old.length < 2 ** 22 ? 4 : 2)));
     const mask = slots.length - 2;
     for (let from = 0; from < old.length; from += 2) {
       if (old[from + 1] === 0) continue;
