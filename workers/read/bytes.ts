@@ -4,6 +4,7 @@ import { featureTooLarge, MAX_FEATURE_BYTES } from './limits.js';
 /** The part of a stream of bytes that is being parsed. */
 export class ByteWindow {
   bytes: Buffer = Buffer.alloc(0);
+  view = new DataView(this.bytes.buffer, 0, 0);
   /** The first byte that has not been consumed. */
   at = 0;
 
@@ -30,6 +31,7 @@ export class ByteWindow {
       total += next.value.length;
     }
     this.bytes = Buffer.concat(pieces);
+    this.view = new DataView(this.bytes.buffer, this.bytes.byteOffset, total);
     this.at = 0;
     return total >= length;
   }

@@ -6,7 +6,7 @@ import { UserError } from '../common/errors.js';
 import type { FileKind } from '../common/formats.js';
 import { checkUnpackedSize } from './limits.js';
 
-const CHUNK_BYTES = 256 * 1024;
+export const CHUNK_BYTES = 256 * 1024;
 
 /** A data file on the local disk. */
 export class DataFile {

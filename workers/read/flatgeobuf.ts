@@ -79,8 +79,7 @@ export async function* readFeatures(window: ByteWindow): AsyncGenerator<Batch> {
 }
 
 function takeFeatures(window: ByteWindow, header: HeaderMeta, features: RawFeature[]): void {
-  const { bytes } = window;
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const { bytes, view } = window;
   const buffer = new ByteBuffer(bytes);
   const table = new Feature();
   for (const stop = window.at + BATCH_BYTES; window.at < stop && window.unread >= SIZE_BYTES;) {

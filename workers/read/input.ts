@@ -11,7 +11,7 @@ const READERS: Record<Exclude<Format, 'json'>, () => Promise<FormatReader>> = {
   csv: () => import('./csv/index.js'),
   shapefile: () => import('./shapefile/loose.js'),
   zip: () => import('./shapefile/zipped.js'),
-  geopackage: () => import('./geopackage.js'),
+  geopackage: () => import('./geopackage/index.js'),
   flatgeobuf: () => import('./flatgeobuf.js'),
   geoparquet: () => import('./parquet/index.js'),
 };

@@ -13,9 +13,10 @@ import {
 } from '../reader.js';
 import { decodeText, type Chunks } from '../text.js';
 import { findLayout, HEX_WKB, type Layout } from './layout.js';
-import { readCoordinate, readNumber, TEXT, type Marks } from './numbers.js';
+import { readCoordinate, readNumber, TEXT, tidyNumber, type Marks } from './numbers.js';
 import { readRows, withPlainLineBreaks, type Rows } from './rows.js';
 import { surveyColumns } from './survey.js';
+import { CoordinateSums } from './totals.js';
 
 const HEAD_LENGTH = 128 * 1024;
 
@@ -45,8 +46,9 @@ export async function openTable(chunks: () => Chunks, options: ReadOptions): Pro
     async *batches() {
       let unplaced: string | undefined;
       let hasPlace = false;
+      const sums = new CoordinateSums();
       for await (const run of runs()) {
-        const batch = toBatch(run, layout, marks, columns);
+        const batch = toBatch(run, layout, marks, columns, sums);
         hasPlace ||= batch.features.some(({ geometry }) => geometry !== undefined);
         if (!hasPlace && batch.features.length > 0) unplaced ??= batch.placeOf(0);
         yield batch;
@@ -60,11 +62,17 @@ export async function openTable(chunks: () => Chunks, options: ReadOptions): Pro
   };
 }
 
-function toBatch(run: Rows, { names, place }: Layout, marks: Marks[], columns: number[]): Batch {
+function toBatch(
+  run: Rows,
+  { names, place }: Layout,
+  marks: Marks[],
+  columns: number[],
+  sums: CoordinateSums,
+): Batch {
   const features: RawFeature[] = [];
   const indexes: number[] = [];
   const coordinate = (row: string[], column: number): number => {
-    const cell = row[column]?.trim() ?? '';
+    const cell = tidyNumber(row[column]);
     const value =
       marks[column] !== TEXT && /\d/.test(cell) ? Number(readNumber(cell, marks[column])) : NaN;
     return Number.isNaN(value) ? readCoordinate(cell) : value;
@@ -74,7 +82,9 @@ function toBatch(run: Rows, { names, place }: Layout, marks: Marks[], columns: n
     const feature: RawFeature = { properties, geometry: undefined };
     if ('x' in place) {
       const [x, y] = [coordinate(row, place.x), coordinate(row, place.y)];
-      if (Number.isFinite(x + y)) feature.geometry = { type: 'Point', coordinates: [x, y] };
+      if (Number.isFinite(x + y) && !sums.isTotal(x, y, row)) {
+        feature.geometry = { type: 'Point', coordinates: [x, y] };
+      }
     } else {
       try {
         readGeometry(row[place.geometry]?.trim() ?? '', feature);
@@ -89,7 +99,7 @@ function toBatch(run: Rows, { names, place }: Layout, marks: Marks[], columns: n
         setProperty(
           properties,
           names[column],
-          marks[column] === TEXT ? cell : readNumber(cell, marks[column]),
+          marks[column] === TEXT ? cell : readNumber(tidyNumber(cell), marks[column]),
         );
     }
     features.push(feature);

@@ -125,7 +125,7 @@ function findPair(
   if (pairs.length === 0) return undefined;
   const wantsDegrees = crs === undefined || !isProjected(crs);
   const rankOf = ({ x, kind, hasOwner, isNamedDegrees }: (typeof pairs)[number]): number =>
-    (sample.some((row) => /\d/.test(row.at(x) ?? '')) ? 0 : 100) +
+    (sample.some((row) => /[\d０-９]/.test(row.at(x) ?? '')) ? 0 : 100) +
     (isNamedDegrees === wantsDegrees ? 0 : 20) +
     (hasOwner ? 10 : 0) +
     kind;

@@ -7,6 +7,7 @@ export const POINT: Marks = 1;
 export const COMMA: Marks = 2;
 export const EITHER: Marks = POINT | COMMA;
 
+const FULL_WIDTH_ZERO = 0xff10;
 const PLAIN_INTEGER = /^-?(?:0|[1-9]\d*)$/;
 const WITH_POINT = numberPattern('\\.', ',');
 const WITH_COMMA = numberPattern(',', '\\.');
@@ -16,6 +17,14 @@ function numberPattern(mark: string, grouping: string): RegExp {
   const grouped = `[1-9]\\d{0,2}(?:[${grouping}'’\u00a0\u202f]\\d{3})+|[1-9]\\d{0,2}(?: \\d{3})+(?=${mark})`;
   const digits = `(?:0|[1-9]\\d*|${grouped})(?:${mark}\\d+)?|${mark}\\d+`;
   return new RegExp(`^[-−]?(?:${digits})(?:[eE][-+]?(?:[0-2]\\d\\d|\\d\\d?))?$`);
+}
+
+/** A cell without its padding, and with plain digits if it is a number in full-width ones. */
+export function tidyNumber(cell: string | undefined = ''): string {
+  const trimmed = cell.trim();
+  return trimmed.charCodeAt(trimmed.length - 1) >= FULL_WIDTH_ZERO
+    ? trimmed.normalize('NFKC')
+    : trimmed;
 }
 
 /** What the cells of one column have in common. */
@@ -54,7 +63,12 @@ export function readCoordinate(cell: string): number {
   if (cell === '' || cell[1] === 'x') return NaN;
   const plain = Number(cell);
   if (Number.isFinite(plain)) return plain;
-  const text = cell.replace(',', '.').replace(/[−–]/, '-').replace(/^'/, '');
+  // Spreadsheets in an accounting format write (1.5) or 1.5- for -1.5.
+  const text = cell
+    .replace(',', '.')
+    .replace(/[−–]/, '-')
+    .replace(/^'/, '')
+    .replace(/^\(([\d.]+)\)$|^([\d.]+)-$/, '-$1$2');
   if (text && Number.isFinite(Number(text))) return Number(text);
   const match = SEXAGESIMAL.exec(text);
   if (!match) return NaN;

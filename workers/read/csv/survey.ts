@@ -1,7 +1,7 @@
 import { UserError } from '../../common/errors.js';
 import { located } from '../reader.js';
 import type { Layout } from './layout.js';
-import { COMMA, ColumnSurvey, EITHER, POINT, TEXT, type Marks } from './numbers.js';
+import { COMMA, ColumnSurvey, EITHER, POINT, TEXT, tidyNumber, type Marks } from './numbers.js';
 import type { Rows } from './rows.js';
 
 export interface Survey {
@@ -22,13 +22,13 @@ export async function surveyColumns(
   for await (const run of runs) {
     run.rows.forEach((row, index) => {
       // Totals, footnotes and repeated headers have no place, and no say.
-      if (!/\d/.test(row[key] ?? '')) return;
+      if (!/[\d０-９]/.test(row[key] ?? '')) return;
       if (row.length > names.length && row.slice(names.length).some((cell) => cell.trim())) {
         throw located(tooManyCells(row.length, layout), run.placeOf(index));
       }
       for (let i = Math.min(row.length, columns.length) - 1; i >= 0; i--) {
         if (columns[i].marks === TEXT || row[i] === '') continue;
-        const cell = row[i].trim();
+        const cell = tidyNumber(row[i]);
         if (cell && columns[i].meet(cell)) columns[i].doubt = { cell, place: run.placeOf(index) };
       }
     });

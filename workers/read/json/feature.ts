@@ -48,7 +48,9 @@ function notGeoJson(value: unknown): UserError {
     return new UserError('a FeatureCollection needs a "features" array, and cannot lie in another');
   }
   if (attributes) return new UserError('this is Esri JSON; export it as GeoJSON (f=geojson)');
-  return new UserError('expected a GeoJSON Feature, FeatureCollection or geometry');
+  const found =
+    typeof type === 'string' ? `, not the type ${JSON.stringify(type.slice(0, 40))}` : '';
+  return new UserError(`expected a GeoJSON Feature, FeatureCollection or geometry${found}`);
 }
 
 /** Reads a `crs` member, which GeoJSON had until RFC 7946, in each of the forms that are in use. */

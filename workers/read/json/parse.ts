@@ -32,6 +32,10 @@ export function holdsUnsafeNumber(value: unknown, depth = 0): boolean {
   if (typeof value !== 'object' || value === null) return false;
   if (depth > MAX_NESTING) throw tooDeep();
   let found = false;
+  if (Array.isArray(value)) {
+    for (const item of value) if (holdsUnsafeNumber(item, depth + 1)) found = true;
+    return found;
+  }
   for (const key in value) {
     const member = (value as JsonObject)[key];
     if (typeof member !== 'string' && holdsUnsafeNumber(member, depth + 1)) found = true;

@@ -69,9 +69,12 @@ export class GeoJsonStream {
         continue;
       }
       const text = await this.peek({ stopAtFeatures: true });
-      if (text.endsWith('[')) yield* this.collection(text);
-      else yield this.takeFeature(text);
-      if (!text.endsWith('[')) careful -= text.length;
+      if (text.endsWith('[') && findEnd(text, 0, { stopAtFeatures: true }) > 0) {
+        yield* this.collection(text);
+      } else {
+        careful -= text.length;
+        yield this.takeFeature(text);
+      }
     }
   }
 
@@ -80,7 +83,7 @@ export class GeoJsonStream {
     let crs = this.takeMembers('', head, ']}');
     this.crs = crs ?? this.crs;
     yield* this.array();
-    crs = this.takeMembers('{"":0', await this.peek({ depth: 1 }), '') ?? crs;
+    crs = this.takeMembers('{"features":[]', await this.peek({ depth: 1 }), '') ?? crs;
     if (earlier && earlier.crs !== crs) {
       throw this.here(new UserError('the collections differ in their CRS; give each its own file'));
     }
@@ -196,7 +199,7 @@ export class GeoJsonStream {
       }
       if (end >= 0) return window.text.slice(window.at, end);
       // What never ends is left for the parser, which knows a cut from a missing bracket.
-      if (!(await window.extend(MAX_FEATURE_BYTES))) return `${window.text.slice(window.at)} `;
+      if (!(await window.extend(MAX_FEATURE_BYTES))) return window.text.slice(window.at);
     }
   }
 

@@ -1,6 +1,6 @@
+import { access, constants, open } from 'node:fs/promises';
 import { brotliDecompressSync, gunzipSync } from 'node:zlib';
 import {
-  asyncBufferFromFile,
   parquetMetadataAsync,
   parquetRead,
   parquetSchema,
@@ -66,9 +66,10 @@ export async function openLayer(file: DataFile, options: ReadOptions): Promise<L
   };
 }
 
-async function openTable({ path }: DataFile, options: ReadOptions): Promise<Table | undefined> {
+async function openTable(source: DataFile, options: ReadOptions): Promise<Table | undefined> {
   try {
-    const file = await asyncBufferFromFile(path);
+    await access(source.path, constants.R_OK);
+    const file = bufferOf(source);
     const metadata = await parquetMetadataAsync(file, { geoparquet: false });
     const elements = parquetSchema(metadata).children.map(({ element }) => element);
     const geometry = findGeometry(metadata, elements, options.geometry);
@@ -79,6 +80,26 @@ async function openTable({ path }: DataFile, options: ReadOptions): Promise<Tabl
   } catch (error) {
     throw asDamage(error, NAME);
   }
+}
+
+/**
+ * The library leaves a failed prefetch unhandled, which would end the thread. So a read that fails
+ * gives no bytes, and the library's parser complains of that.
+ */
+function bufferOf({ path, size }: DataFile): AsyncBuffer {
+  const read = async (start: number, end: number): Promise<ArrayBuffer> => {
+    const bytes = new Uint8Array(Math.min(end, size) - start);
+    const handle = await open(path);
+    const { bytesRead } = await handle
+      .read(bytes, 0, bytes.length, start)
+      .finally(() => handle.close());
+    return bytesRead === bytes.length ? bytes.buffer : new ArrayBuffer(0);
+  };
+  return {
+    byteLength: size,
+    slice: (start, end = size) =>
+      start < 0 ? new ArrayBuffer(0) : read(start, end).catch(() => new ArrayBuffer(0)),
+  };
 }
 
 /** The values of each column, with the geometry last. */

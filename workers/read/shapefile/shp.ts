@@ -56,7 +56,7 @@ export async function* readShapes(
       if (window.unread < RECORD_HEADER_BYTES) await window.need(RECORD_HEADER_BYTES);
       const length = RECORD_HEADER_BYTES + 2 * window.bytes.readUInt32BE(window.at + 4);
       if (window.unread < length) await window.need(length);
-      shapes.push(parseShape(window.bytes, window.at + RECORD_HEADER_BYTES, window.at + length));
+      shapes.push(parseShape(window.view, window.at + RECORD_HEADER_BYTES, window.at + length));
       window.at += length;
       position += gap + length;
       batchBytes += length;
@@ -70,16 +70,16 @@ export async function* readShapes(
   yield shapes;
 }
 
-function parseShape(bytes: Buffer, start: number, end: number): Geometry | null {
+function parseShape(view: DataView, start: number, end: number): Geometry | null {
   const integer = (at: number): number => {
     if (at + 4 > end) throw damaged('the .shp file');
-    return bytes.readUInt32LE(at);
+    return view.getUint32(at, true);
   };
   const positions = (from: number, count: number): Position[] => {
     if (count < 0 || from + 16 * count > end) throw damaged('the .shp file');
     const list: Position[] = [];
     for (let at = from; list.length < count; at += 16) {
-      list.push([bytes.readDoubleLE(at), bytes.readDoubleLE(at + 8)]);
+      list.push([view.getFloat64(at, true), view.getFloat64(at + 8, true)]);
     }
     return list;
   };

@@ -1,15 +1,18 @@
 import { posix } from 'node:path';
-import { crc32 } from 'node:zlib';
+import { pipeline } from 'node:stream';
+import { crc32, createInflateRaw } from 'node:zlib';
 import yauzl, { type Entry, type ZipFile } from 'yauzl';
 import { UserError } from '../../common/errors.js';
 import { SHAPEFILE_PARTS } from '../../common/formats.js';
 import { asDamage, damaged } from '../bytes.js';
-import type { DataFile } from '../file.js';
+import { CHUNK_BYTES, type DataFile } from '../file.js';
 import { checkUnpackedSize } from '../limits.js';
 import type { LayerReader, ReadOptions } from '../reader.js';
 import { findPart, openShapefile, type Parts } from './layer.js';
 
 const NAME = 'the zip file';
+const STORED = 0;
+const DEFLATED = 8;
 
 interface Archive {
   zip: ZipFile;
@@ -68,14 +71,25 @@ async function openArchive(file: DataFile): Promise<Archive> {
   return { zip, entries, stems: new Map(names.map((name, index) => [name, long[index]])) };
 }
 
-/** The library checks an entry's size but not its checksum. */
+/** The library would inflate in chunks so small that their trips to the thread pool double the time. */
+async function openEntry(zip: ZipFile, entry: Entry): Promise<AsyncIterable<Buffer>> {
+  const method = entry.compressionMethod;
+  if (method !== STORED && method !== DEFLATED) {
+    throw new UserError('it uses a compression other than Deflate; unpack it first');
+  }
+  const packed = await zip.openReadStreamPromise(entry, { decodeFileData: false });
+  if (method === STORED) return packed;
+  return pipeline(packed, createInflateRaw({ chunkSize: CHUNK_BYTES }), () => {});
+}
+
 async function* unpack(zip: ZipFile, entry: Entry, progress?: DataFile): AsyncGenerator<Buffer> {
   let checksum = 0;
   let length = 0;
   try {
-    for await (const chunk of (await zip.openReadStreamPromise(entry)) as AsyncIterable<Buffer>) {
+    for await (const chunk of await openEntry(zip, entry)) {
       checksum = crc32(chunk, checksum);
       length += chunk.length;
+      if (length > entry.uncompressedSize) throw damaged(NAME);
       // Before the last chunk goes out, since a parser that has what it needs asks for no more.
       if (length === entry.uncompressedSize && checksum !== entry.crc32) throw damaged(NAME);
       if (progress) progress.fractionRead = length / entry.uncompressedSize;

@@ -1,0 +1,88 @@
+import { existsSync } from 'node:fs';
+import { pathToFileURL } from 'node:url';
+import Database from 'libsql';
+import { UserError } from '../../common/errors.js';
+import { asDamage } from '../bytes.js';
+import type { DataFile } from '../file.js';
+import { decodeUtf8 } from '../text.js';
+
+const WAL_VERSION = 2;
+const WRITE_VERSION_AT = 18;
+const ENCODING_AT = 59;
+const UTF_16_ENCODINGS = new Map([
+  [2, 'utf-16le'],
+  [3, 'utf-16be'],
+]);
+
+export type Cell = string | number | bigint | null;
+
+/**
+ * Somebody else's SQLite file. libsql ends the whole process at text that is not valid UTF-8, and any
+ * column may hold text, so every value passes through `plain` or `binary` and none leaves as text.
+ */
+export class ForeignDatabase {
+  private constructor(
+    private readonly database: Database.Database,
+    private readonly decode: (bytes: Uint8Array) => string,
+  ) {}
+
+  static async open(file: DataFile): Promise<ForeignDatabase> {
+    let header: Uint8Array = new Uint8Array();
+    for await (header of file.chunks()) break;
+    // With no writer at work, this keeps SQLite from leaving -wal and -shm files in the user's folder.
+    const isIdle = header[WRITE_VERSION_AT] === WAL_VERSION && !existsSync(`${file.path}-wal`);
+    const url = `${pathToFileURL(file.path).href}?${isIdle ? 'immutable=1' : 'mode=ro'}`;
+    const encoding = UTF_16_ENCODINGS.get(header[ENCODING_AT]);
+    const utf16 = encoding && new TextDecoder(encoding);
+    try {
+      const database = new Database(url, { timeout: 5000 });
+      return new ForeignDatabase(database, utf16 ? (bytes) => utf16.decode(bytes) : decodeUtf8);
+    } catch (error) {
+      throw explain(error);
+    }
+  }
+
+  /** `values` are SQL expressions, and `rest` is what follows FROM. Binary values become null. */
+  select(values: string[], rest: string, ...parameters: string[]): Cell[][] {
+    const rows = [...this.rows(values.map(plain), rest, parameters)];
+    return rows.map((row) => row.map((value) => this.toCell(value)));
+  }
+
+  *rows(safeValues: string[], rest: string, parameters: string[] = []): Generator<unknown[]> {
+    try {
+      const named = safeValues.map((value, index) => `${value} AS c${index}`);
+      const statement = this.database.prepare(`SELECT ${named.join()} FROM ${rest}`);
+      yield* statement.raw().safeIntegers().iterate(parameters) as Iterable<unknown[]>;
+    } catch (error) {
+      throw explain(error);
+    }
+  }
+
+  /** For a value that was selected with `plain`. */
+  toCell(value: unknown): Cell {
+    return value instanceof Uint8Array ? this.decode(value) : (value as Cell);
+  }
+
+  close(): void {
+    this.database.close();
+  }
+}
+
+export function plain(value: string): string {
+  return `CASE typeof(${value}) WHEN 'text' THEN CAST(${value} AS BLOB) WHEN 'blob' THEN NULL ELSE ${value} END`;
+}
+
+export function binary(value: string): string {
+  return `CAST(${value} AS BLOB)`;
+}
+
+export function quote(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+function explain(error: unknown): unknown {
+  if (error instanceof Error && /\blocked\b|\bbusy\b/i.test(error.message)) {
+    return new UserError('another program has locked the GeoPackage; save or close it there');
+  }
+  return asDamage(error, 'the GeoPackage');
+}
