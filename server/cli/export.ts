@@ -13,7 +13,8 @@ const LOG_EVERY_MS = 10_000;
 /** No client is waiting, so no task is late. */
 const NO_LIMIT_MS = 86_400_000;
 
-interface Flags extends Omit<ExportOptions, 'bbox'> {
+interface Flags extends Omit<ExportOptions, 'bbox' | 'sources'> {
+  only?: string[];
   output: string;
   bbox?: string;
   force?: boolean;
@@ -31,7 +32,7 @@ export function exportCommand(): Command {
       parseZoom,
     )
     .option('--bbox <W,S,E,N>', 'Only the tiles that overlap this box, in degrees.')
-    .option('--sources <a,b>', 'Only these sources, in this order.', (text) => text.split(','))
+    .option('--only <a,b>', 'Only these sources, in this order.', (text) => text.split(','))
     .option('-f, --force', 'Replace the archive if it exists.');
   const keys: (keyof Config)[] = [
     'workers',
@@ -53,7 +54,7 @@ function parseZoom(text: string): number {
 }
 
 async function exportArchive(config: Config, flags: Flags): Promise<void> {
-  const { minZoom, maxZoom, sources } = flags;
+  const { minZoom, maxZoom, only: sources } = flags;
   if (minZoom! > maxZoom!) throw new UserError('--min-zoom is above --max-zoom');
   const [{ Engine }, { createLog }, { Export }, { Output }, { parseBbox }] = await Promise.all([
     import('../engine.js'),

@@ -23,7 +23,7 @@ export function chooseMembers(context: Context, output: string, names?: string[]
     if (status.state !== 'ready') {
       const cause = status.state === 'failed' ? status.error : 'it is not loaded';
       throw new UserError(
-        `"${name}" cannot be exported: ${cause}. Mend it, or choose others with --sources`,
+        `"${name}" cannot be exported: ${cause}. Mend it, or choose others with --only`,
       );
     }
     return { source, description: status.description, data: dataOf(source) };
@@ -46,8 +46,8 @@ function everySource({ catalog, config, log }: Context, output: string): Source[
   // The last export may lie in the folder that is exported.
   const isOutput = (source: Source): boolean =>
     source instanceof ArchiveSource &&
-    resolve(source.archive?.input ?? '') === resolve(output) &&
-    !config.inputs.includes(source.archive!.input);
+    resolve(source.input) === resolve(output) &&
+    !config.inputs.includes(source.input);
   return sources.filter((source) => !isOutput(source));
 }
 
@@ -65,6 +65,6 @@ function dataOf(source: Source): Exported['data'] {
   if (source instanceof LayerSource)
     return { layer: source.layer, fields: source.settings.tile_fields };
   throw new UserError(
-    `"${source.name}" is a function, which cannot say where its data is; export its table, or choose others with --sources`,
+    `"${source.name}" is a function, which cannot say where its data is; export its table, or choose others with --only`,
   );
 }

@@ -4,6 +4,9 @@ import type { Survey } from './plan.js';
 
 /** A tile costs about as much as this many vertices in it. */
 const VERTICES_IN_A_TILE = 100;
+const VERTICES_IN_A_PART = 12;
+/** About as many as fit in a tile's budget. */
+const PARTS_IN_A_TILE = 30_000;
 /** The share of vertices that simplifying leaves, for each zoom below that of the data's detail. */
 const KEPT_A_ZOOM_LOWER = 0.7;
 
@@ -44,5 +47,10 @@ export class WorkEstimate {
 
 function costOf({ zoom, parts, vertices, length }: Survey, z: number): number {
   const tiles = Math.min(4 ** z, parts * Math.min(1, 2 ** (z - zoom)) + length * 2 ** z);
-  return vertices * KEPT_A_ZOOM_LOWER ** Math.max(zoom - z, 0) + tiles * VERTICES_IN_A_TILE;
+  const drawn = Math.min(parts, 4 ** z * PARTS_IN_A_TILE);
+  return (
+    drawn * VERTICES_IN_A_PART +
+    vertices * KEPT_A_ZOOM_LOWER ** Math.max(zoom - z, 0) +
+    tiles * VERTICES_IN_A_TILE
+  );
 }

@@ -19,15 +19,22 @@ export function openPmtiles(path: string) {
   const file = readFileSync(path);
   return new PMTiles({
     getKey: () => path,
-    getBytes: async (offset, length) => ({ data: new Uint8Array(file.subarray(offset, offset + length)).buffer }),
+    getBytes: async (offset, length) => ({
+      data: new Uint8Array(file.subarray(offset, offset + length)).buffer,
+    }),
   });
 }
 
 /** Every tile, unpacked, under its `z/x/y`. */
 export function readMbtiles(path: string) {
   const database = new Database(path);
-  const rows = database.prepare('SELECT zoom_level, tile_column, tile_row, tile_data FROM tiles').raw().all();
-  const metadata = Object.fromEntries(database.prepare('SELECT name, value FROM metadata').raw().all());
+  const rows = database
+    .prepare('SELECT zoom_level, tile_column, tile_row, tile_data FROM tiles')
+    .raw()
+    .all();
+  const metadata = Object.fromEntries(
+    database.prepare('SELECT name, value FROM metadata').raw().all(),
+  );
   database.close();
   const tiles = new Map<string, Buffer>(
     rows.map(([z, x, row, data]) => [`${z}/${x}/${2 ** z - 1 - row}`, gunzipSync(data)]),
@@ -41,10 +48,13 @@ export function writeMbtiles(path: string, metadata: object, tiles: Record<strin
   database.exec(`BEGIN; CREATE TABLE metadata (name text, value text);
     CREATE TABLE tiles (zoom_level integer, tile_column integer, tile_row integer, tile_data blob);
     CREATE UNIQUE INDEX tile_index ON tiles (zoom_level, tile_column, tile_row)`);
-  for (const row of Object.entries(metadata)) database.prepare('INSERT INTO metadata VALUES (?, ?)').run(row);
+  for (const row of Object.entries(metadata))
+    database.prepare('INSERT INTO metadata VALUES (?, ?)').run(row);
   for (const [address, data] of Object.entries(tiles)) {
     const [z, x, y] = address.split('/').map(Number);
-    database.prepare('INSERT INTO tiles VALUES (?, ?, ?, ?)').run([z, x, 2 ** z - 1 - y, Buffer.from(data)]);
+    database
+      .prepare('INSERT INTO tiles VALUES (?, ?, ?, ?)')
+      .run([z, x, 2 ** z - 1 - y, Buffer.from(data)]);
   }
   database.exec('COMMIT');
   database.close();

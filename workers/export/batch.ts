@@ -2,8 +2,8 @@ import { constants, crc32, gzipSync } from 'node:zlib';
 import type { Square, TileBatch } from '../common/export.js';
 import { hashOf } from '../pack.js';
 
-/** Archives are written once and sent often, so this is higher than the server's level. */
-const GZIP_LEVEL = 6;
+/** Archives are written once and sent often, so this is above the server's level. Higher gains little. */
+const GZIP_LEVEL = 4;
 /** Deflating fewer bytes than this saves next to nothing, and setting it up costs more than the cut. */
 const MIN_DEFLATED_BYTES = 256;
 /** RFC 1952: the magic number, the method, no flags, no time, and an unknown system. */

@@ -44,6 +44,10 @@ export class ArchiveSource extends BaseSource implements FileSource {
     metrics.queues.watch('remote', this.origin);
   }
 
+  get input(): string {
+    return this.spec.input;
+  }
+
   async load(confirm?: () => Promise<void>): Promise<void> {
     const { name, spec, context } = this;
     const opened = { key: randomUUID(), input: spec.input };

@@ -3,19 +3,41 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { addressesTo, exportTo, openPmtiles, pngOf, readMbtiles, writeMbtiles } from '../../support/archives.js';
+import {
+  addressesTo,
+  exportTo,
+  openPmtiles,
+  pngOf,
+  readMbtiles,
+  writeMbtiles,
+} from '../../support/archives.js';
 import { collection, point } from '../../support/live.js';
 import { findPostgres, startPostgres } from '../../support/postgres.js';
 import { eventually, makeFolder, PROGRAM, runProgram, startServer } from '../../support/server.js';
 import { decodeTile, fetchTile, tilePath } from '../../support/tiles.js';
 
-const [CITIES, BORDERS] = ['cities', 'us-state-borders'].map((name) => resolve(`data/${name}.geojson`));
+const [CITIES, BORDERS] = ['cities', 'us-state-borders'].map((name) =>
+  resolve(`data/${name}.geojson`),
+);
 const hex = (bytes) => Buffer.from(bytes ?? []).toString('hex');
 
 describe('an export', () => {
   const sourcesWith = (own) => ({
-    borders: { input: BORDERS, layer: 'lines', minzoom: 2, extent: 1024, attribution: 'Census', ...own },
-    cities: { input: CITIES, filter: 'population > 500000', fields: ['name', 'country'], tile_fields: ['name'], ...own },
+    borders: {
+      input: BORDERS,
+      layer: 'lines',
+      minzoom: 2,
+      extent: 1024,
+      attribution: 'Census',
+      ...own,
+    },
+    cities: {
+      input: CITIES,
+      filter: 'population > 500000',
+      fields: ['name', 'country'],
+      tile_fields: ['name'],
+      ...own,
+    },
   });
   const flags = ['--max-tile-size', '8kB'];
   let pmtiles, mbtiles;
@@ -23,7 +45,9 @@ describe('an export', () => {
   beforeAll(async () => {
     const config = { sources: sourcesWith({}) };
     [pmtiles, mbtiles] = await Promise.all(
-      ['out.pmtiles', 'out.mbtiles'].map((name) => exportTo(name, [...flags, '--max-zoom', '4'], { config })),
+      ['out.pmtiles', 'out.mbtiles'].map((name) =>
+        exportTo(name, [...flags, '--max-zoom', '4'], { config }),
+      ),
     );
   });
 
@@ -31,7 +55,9 @@ describe('an export', () => {
     const server = await startServer(flags, { config: { sources: sourcesWith({ maxzoom: 4 }) } });
     const [archive, { tiles }] = [openPmtiles(pmtiles.path), readMbtiles(mbtiles.path)];
     for (const address of addressesTo(4)) {
-      const served = hex((await fetchTile(`${server.url}/borders,cities/${tilePath(address)}`)).bytes);
+      const served = hex(
+        (await fetchTile(`${server.url}/borders,cities/${tilePath(address)}`)).bytes,
+      );
       expect(hex((await archive.getZxy(address.z, address.x, address.y))?.data)).toBe(served);
       expect(hex(tiles.get(tilePath(address)))).toBe(served);
     }
@@ -48,12 +74,21 @@ describe('an export', () => {
     expect(tileJson).toMatchObject({ name: 'out', minzoom: 0, maxzoom: 4, attribution: 'Census' });
     expect(tileJson.vector_layers).toEqual(layers);
     const { metadata } = readMbtiles(mbtiles.path);
-    expect(metadata).toMatchObject({ name: 'out', format: 'pbf', minzoom: '0', maxzoom: '4', bounds: tileJson.bounds.join() });
+    expect(metadata).toMatchObject({
+      name: 'out',
+      format: 'pbf',
+      minzoom: '0',
+      maxzoom: '4',
+      bounds: tileJson.bounds.join(),
+    });
     expect(JSON.parse(metadata.json)).toEqual({ vector_layers: layers });
   });
 
   it('converts an archive, and joins one with data, within the zooms and the box asked for', async () => {
-    const spot = join(makeFolder({ 'spot.geojson': collection([point(1, [-100, 35])]) }), 'spot.geojson');
+    const spot = join(
+      makeFolder({ 'spot.geojson': collection([point(1, [-100, 35])]) }),
+      'spot.geojson',
+    );
     const [converted, joined] = await Promise.all([
       exportTo('again.mbtiles', [pmtiles.path]),
       exportTo('both.mbtiles', [mbtiles.path, spot, '--min-zoom', '3', '--bbox', '170,30,-95,38']),
@@ -62,26 +97,45 @@ describe('an export', () => {
     expect(readMbtiles(converted.path).tiles).toEqual(before);
     const { tiles, metadata } = readMbtiles(joined.path);
     expect([...tiles.keys()].sort()).toEqual(['3/1/3', '3/7/3', '4/2/6', '4/3/6']);
-    expect(decodeTile(tiles.get('4/3/6')).layers.map(({ name }) => name)).toEqual(['lines', 'cities', 'spot']);
+    expect(decodeTile(tiles.get('4/3/6')).layers.map(({ name }) => name)).toEqual([
+      'lines',
+      'cities',
+      'spot',
+    ]);
     expect(metadata).toMatchObject({ minzoom: '3', maxzoom: '4' });
   });
 
   it('converts a raster archive', async () => {
     const png = pngOf(1, 2, 3);
-    const input = writeMbtiles(join(makeFolder(), 'photo.mbtiles'), { format: 'png' }, { '2/1/3': png });
+    const input = writeMbtiles(
+      join(makeFolder(), 'photo.mbtiles'),
+      { format: 'png' },
+      { '2/1/3': png },
+    );
     const archive = openPmtiles((await exportTo('photo.pmtiles', [input])).path);
-    expect(await archive.getHeader()).toMatchObject({ tileType: 2, tileCompression: 1, minZoom: 2, maxZoom: 2 });
+    expect(await archive.getHeader()).toMatchObject({
+      tileType: 2,
+      tileCompression: 1,
+      minZoom: 2,
+      maxZoom: 2,
+    });
     expect(hex((await archive.getZxy(2, 1, 3)).data)).toBe(hex(png));
   });
 
   it('picks a top zoom and says so, and replaces a file only with --force', async () => {
-    const cwd = makeFolder({ 'spot.geojson': collection([point(1, [5, 5])]), 'out.pmtiles': 'mine' });
+    const cwd = makeFolder({
+      'spot.geojson': collection([point(1, [5, 5])]),
+      'out.pmtiles': 'mine',
+    });
     const refused = await runProgram(['export', 'spot.geojson', '-o', 'out.pmtiles'], { cwd });
     expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('--force') });
     expect(readFileSync(join(cwd, 'out.pmtiles'), 'utf8')).toBe('mine');
     const forced = await runProgram(['export', '.', '-o', 'out.pmtiles', '--force'], { cwd });
     expect(forced.stdout).toContain('Picked max zoom 10');
-    expect(await openPmtiles(join(cwd, 'out.pmtiles')).getHeader()).toMatchObject({ maxZoom: 10, numAddressedTiles: 11 });
+    expect(await openPmtiles(join(cwd, 'out.pmtiles')).getHeader()).toMatchObject({
+      maxZoom: 10,
+      numAddressedTiles: 11,
+    });
     expect(readdirSync(cwd).sort()).toEqual(['out.pmtiles', 'spot.geojson']);
   });
 
@@ -89,42 +143,69 @@ describe('an export', () => {
     [['-o', 'out.zip'], /must end in \.pmtiles or \.mbtiles/],
     [['-o', 'none/out.pmtiles'], /folder does not exist/],
     [['-o', 'out.pmtiles', '--max-zoom', '27'], /from 0 to 26/],
-    [['-o', 'out.pmtiles', '--sources', 'x'], /no source "x"; there are broken, spot/],
+    [['-o', 'out.pmtiles', '--only', 'x'], /no source "x"; there are broken, spot/],
     [['-o', 'out.pmtiles'], /"broken" cannot be exported/],
-    [['-o', 'out.mbtiles', '--sources', 'spot', '--min-zoom', '4', '--bbox', '90,0,91,1'], /no tile within --bbox/],
+    [
+      ['-o', 'out.mbtiles', '--only', 'spot', '--min-zoom', '4', '--bbox', '90,0,91,1'],
+      /no tile within --bbox/,
+    ],
   ])('refuses %j and leaves no file', async (args, message) => {
-    const cwd = makeFolder({ 'spot.geojson': collection([point(1, [5, 5])]), 'broken.geojson': '{"type' });
-    expect(await runProgram(['export', '.', ...args], { cwd })).toMatchObject({ code: 1, stderr: expect.stringMatching(message) });
+    const cwd = makeFolder({
+      'spot.geojson': collection([point(1, [5, 5])]),
+      'broken.geojson': '{"type',
+    });
+    expect(await runProgram(['export', '.', ...args], { cwd })).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(message),
+    });
     expect(readdirSync(cwd).sort()).toEqual(['broken.geojson', 'spot.geojson']);
   });
 
   it('leaves no file when it is interrupted', async () => {
     const cwd = makeFolder();
-    const child = spawn(process.execPath, [PROGRAM, 'export', BORDERS, '-o', 'out.pmtiles', '--max-zoom', '24'], { cwd });
+    const child = spawn(
+      process.execPath,
+      [PROGRAM, 'export', BORDERS, '-o', 'out.pmtiles', '--max-zoom', '24'],
+      { cwd },
+    );
     let output = '';
     child.stdout.on('data', (text) => (output += text));
-    await eventually(() => expect(output).toContain('Exporting')).finally(() => child.kill('SIGINT'));
+    await eventually(() => expect(output).toContain('Exporting')).finally(() =>
+      child.kill('SIGINT'),
+    );
     expect(await once(child, 'close')).toEqual([130, null]);
     expect(readdirSync(cwd)).toEqual([]);
   });
 });
 
-it.skipIf(!findPostgres())('exports the tables of a database as their mirrors are served', async () => {
-  const db = await startPostgres();
-  try {
-    await db.query(`CREATE TABLE zones (id int PRIMARY KEY, name text, geom geometry(Polygon, 4326));
+it.skipIf(!findPostgres())(
+  'exports the tables of a database as their mirrors are served',
+  async () => {
+    const db = await startPostgres();
+    try {
+      await db.query(`CREATE TABLE zones (id int PRIMARY KEY, name text, geom geometry(Polygon, 4326));
       INSERT INTO zones VALUES (7, 'big', ST_MakeEnvelope(-100, -60, 120, 70, 4326));
       CREATE FUNCTION made(z int, x int, y int) RETURNS bytea AS 'SELECT NULL::bytea' LANGUAGE sql`);
-    const config = { sources: { zones: { input: db.url, table: 'zones', mirror: true, maxzoom: 3 } } };
-    const [{ path, stdout }, server] = await Promise.all([exportTo('db.mbtiles', [db.url, '--max-zoom', '3']), startServer([], { config })]);
-    const { tiles, metadata } = readMbtiles(path);
-    for (const address of addressesTo(3).map(tilePath)) {
-      expect(hex(tiles.get(address))).toBe(hex((await fetchTile(`${server.url}/zones/${address}`)).bytes));
+      const config = {
+        sources: { zones: { input: db.url, table: 'zones', mirror: true, maxzoom: 3 } },
+      };
+      const [{ path, stdout }, server] = await Promise.all([
+        exportTo('db.mbtiles', [db.url, '--max-zoom', '3']),
+        startServer([], { config }),
+      ]);
+      const { tiles, metadata } = readMbtiles(path);
+      for (const address of addressesTo(3).map(tilePath)) {
+        expect(hex(tiles.get(address))).toBe(
+          hex((await fetchTile(`${server.url}/zones/${address}`)).bytes),
+        );
+      }
+      expect(metadata.bounds.split(',').map((degrees) => Math.round(degrees))).toEqual([
+        -100, -60, 120, 70,
+      ]);
+      expect(stdout).toContain('Leaving out made');
+      await server.stop();
+    } finally {
+      await db.close();
     }
-    expect(metadata.bounds.split(',').map((degrees) => Math.round(degrees))).toEqual([-100, -60, 120, 70]);
-    expect(stdout).toContain('Leaving out made');
-    await server.stop();
-  } finally {
-    await db.close();
-  }
-});
+  },
+);

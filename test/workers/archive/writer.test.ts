@@ -40,18 +40,38 @@ describe('the PMTiles writer', () => {
     const indexOf = (i) => i * 7 + (i % 5);
     for (let i = 0; i < 20_000; i++) {
       const batch = batches[i < 9000 ? 0 : 1];
-      batch.fill({ z: 12, x: 0, y: 0, index: indexOf(i), turn: 0 }, batch.keep(Buffer.from(textOf(i))));
+      batch.fill(
+        { z: 12, x: 0, y: 0, index: indexOf(i), turn: 0 },
+        batch.keep(Buffer.from(textOf(i))),
+      );
     }
     const path = await write(batches);
     const archive = openPmtiles(path);
     const header = await archive.getHeader();
     expect(header).toMatchObject({
-      ...{ clustered: true, numAddressedTiles: 20_000, numTileEntries: 20_000, numTileContents: 5000 },
-      ...{ minLon: -10.5, minLat: -20.25, maxLon: 30, maxLat: 40, centerLon: 1.5, centerLat: -2.5, centerZoom: 13 },
+      ...{
+        clustered: true,
+        numAddressedTiles: 20_000,
+        numTileEntries: 20_000,
+        numTileContents: 5000,
+      },
+      ...{
+        minLon: -10.5,
+        minLat: -20.25,
+        maxLon: 30,
+        maxLat: 40,
+        centerLon: 1.5,
+        centerLat: -2.5,
+        centerZoom: 13,
+      },
     });
     expect(header.leafDirectoryLength).toBeGreaterThan(0);
     expect(header.leafDirectoryOffset + header.leafDirectoryLength).toBe(statSync(path).size);
-    expect(await archive.getMetadata()).toEqual({ name: 'é', format: 'pbf', vector_layers: INFO.layers });
+    expect(await archive.getMetadata()).toEqual({
+      name: 'é',
+      format: 'pbf',
+      vector_layers: INFO.layers,
+    });
 
     const ours = await openArchive(path);
     for (const i of [0, 1, 4095, 4096, 8999, 9000, 12_345, 19_999]) {
@@ -68,9 +88,13 @@ describe('the PMTiles writer', () => {
   it('joins neighbours into runs of no more than 32 bits, up to the last tile of zoom 26', async () => {
     const batch = new BatchBuilder(26);
     const content = batch.keep(Buffer.from('sea'));
-    for (let back = 6; back > 0; back--) batch.fill({ z: 11, x: 0, y: 0, index: 4 ** 11 - back, turn: 0 }, content);
+    for (let back = 6; back > 0; back--)
+      batch.fill({ z: 11, x: 0, y: 0, index: 4 ** 11 - back, turn: 0 }, content);
     const archive = openPmtiles(await write([batch]));
-    expect(await archive.getHeader()).toMatchObject({ numTileEntries: 2, numAddressedTiles: 6 * 4 ** 15 });
+    expect(await archive.getHeader()).toMatchObject({
+      numTileEntries: 2,
+      numAddressedTiles: 6 * 4 ** 15,
+    });
     expect(await textAt(archive, 26, 2 ** 26 - 1, 0)).toBe('sea');
     expect(await textAt(archive, 26, 0, 0)).toBeUndefined();
   });

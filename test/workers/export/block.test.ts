@@ -15,8 +15,13 @@ const polygon = (...rings) => ({ geometry: { type: 'Polygon', coordinates: rings
 /** Every run of a zoom, in the order in which they would be written. */
 async function runsOf(layers, zoom, areas?, square = WORLD_SQUARE) {
   const members = layers.map((layer) => ({ layer }));
-  const { batch, rest } = await exportBlock({ zoom, square, members, areas }, { deadline: Infinity, transfer() {} });
-  const contents = batch.ends.map((end, i) => gunzipSync(batch.bytes.subarray(batch.ends[i - 1] ?? 0, end)).toString('hex'));
+  const { batch, rest } = await exportBlock(
+    { zoom, square, members, areas },
+    { deadline: Infinity, transfer() {} },
+  );
+  const contents = batch.ends.map((end, i) =>
+    gunzipSync(batch.bytes.subarray(batch.ends[i - 1] ?? 0, end)).toString('hex'),
+  );
   const runs = times(batch.runs.length / RUN.stride, (i) => {
     const [index, x, y, side, content] = batch.runs.subarray(i * RUN.stride);
     return { index, x, y, side, tile: contents[content] };
@@ -27,14 +32,21 @@ async function runsOf(layers, zoom, areas?, square = WORLD_SQUARE) {
 
 function tilesOf(runs) {
   return Object.fromEntries(
-    runs.flatMap(({ x, y, side, tile }) => times(side * side, (i) => [`${x + (i % side)}/${y + Math.floor(i / side)}`, tile])),
+    runs.flatMap(({ x, y, side, tile }) =>
+      times(side * side, (i) => [`${x + (i % side)}/${y + Math.floor(i / side)}`, tile]),
+    ),
   );
 }
 
 function cutEveryTile(layers, z) {
   const tiles = times(4 ** z, (i) => {
     const [x, y] = [i % 2 ** z, i >> z];
-    return [`${x}/${y}`, layers.map((layer) => Buffer.from(cutTile(layer, { z, x, y }).bytes).toString('hex')).join('')];
+    return [
+      `${x}/${y}`,
+      layers
+        .map((layer) => Buffer.from(cutTile(layer, { z, x, y }).bytes).toString('hex'))
+        .join(''),
+    ];
   });
   return Object.fromEntries(tiles.filter(([, tile]) => tile));
 }
@@ -42,16 +54,20 @@ function cutEveryTile(layers, z) {
 // Multiples of 128 are the edges of tiles, and both ends are 180°.
 const unit = fc.oneof(
   fc.integer({ min: 0, max: 409_600 }).map((hundredths) => hundredths / 100),
-  fc.tuple(fc.integer({ min: 0, max: 32 }), fc.integer({ min: -25, max: 25 })).map(([edge, by]) => Math.min(Math.max(edge * 128 + by / 10, 0), 4096)),
+  fc
+    .tuple(fc.integer({ min: 0, max: 32 }), fc.integer({ min: -25, max: 25 }))
+    .map(([edge, by]) => Math.min(Math.max(edge * 128 + by / 10, 0), 4096)),
 );
 const position = fc.tuple(unit, unit);
 const anyFeature = fc.oneof(
   position.map(([x, y]) => world.point(x, y)),
   fc.array(position, { minLength: 2, maxLength: 5 }).map((positions) => world.line(positions)),
   fc.array(position, { minLength: 3, maxLength: 9 }).map((ring) => polygon(ring.map(world.at))),
-  fc.tuple(position, fc.constantFrom(0.01, 1, 700)).map(([[x, y], size]) =>
-    polygon(world.ring(0, 0, 4096, 4096), world.ring(x * 0.8, y * 0.8, size, size)),
-  ),
+  fc
+    .tuple(position, fc.constantFrom(0.01, 1, 700))
+    .map(([[x, y], size]) =>
+      polygon(world.ring(0, 0, 4096, 4096), world.ring(x * 0.8, y * 0.8, size, size)),
+    ),
 );
 
 describe('exporting a zoom', () => {
@@ -65,10 +81,13 @@ describe('exporting a zoom', () => {
     const anyLayer = fc.tuple(fc.array(anyFeature, { minLength: 1, maxLength: 4 }), settings);
     await fc.assert(
       fc.asyncProperty(fc.array(anyLayer, { minLength: 1, maxLength: 2 }), async (given) => {
-        const layers = given.map(([features, own], i) => ({ ...layerOf(features, own), name: `layer${i}` }));
+        const layers = given.map(([features, own], i) => ({
+          ...layerOf(features, own),
+          name: `layer${i}`,
+        }));
         expect(tilesOf(await runsOf(layers, 5))).toEqual(cutEveryTile(layers, 5));
       }),
-      { seed: 9, numRuns: Number(process.env.RUNS ?? 40) },
+      { seed: 9, numRuns: 60 },
     );
   });
 
@@ -82,7 +101,9 @@ describe('exporting a zoom', () => {
   });
 
   it('takes the inside of a polygon in large squares, and still finds a tiny hole in it', async () => {
-    const layer = layerOf([polygon(world.ring(1000, 1000, 2000, 2000), world.ring(2002, 2002, 0.05, 0.05))]);
+    const layer = layerOf([
+      polygon(world.ring(1000, 1000, 2000, 2000), world.ring(2002, 2002, 0.05, 0.05)),
+    ]);
     const runs = await runsOf([layer], 10);
     const tiles = tilesOf(runs);
     expect(Object.keys(tiles).length).toBe(502 * 502);
@@ -97,14 +118,17 @@ describe('exporting a zoom', () => {
   });
 
   it('keeps to an area, also inside a polygon', async () => {
-    const runs = await runsOf([layerOf([world.square(0, 0, 4096)])], 4, [boundsToBox([0, 1, 50, 20])]);
+    const runs = await runsOf([layerOf([world.square(0, 0, 4096)])], 4, [
+      boundsToBox([0, 1, 50, 20]),
+    ]);
     expect(Object.keys(tilesOf(runs))).toEqual(expect.arrayContaining(['8/7', '9/7', '10/7']));
     expect(Object.keys(tilesOf(runs))).toHaveLength(3);
   });
 });
 
 describe('the zoom that data calls for', () => {
-  const zoomOf = (z, make) => surveyLayer(layerOf(make(shapesIn({ z, x: 2 ** z / 2, y: 2 ** z / 2 })))).zoom;
+  const zoomOf = (z, make) =>
+    surveyLayer(layerOf(make(shapesIn({ z, x: 2 ** z / 2, y: 2 ** z / 2 })))).zoom;
 
   it('rises with the detail of lines and of points', () => {
     const lines = ({ line }) => [line(times(50, (i) => [i * 40, (i % 2) * 20]))];

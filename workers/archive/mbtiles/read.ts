@@ -7,7 +7,7 @@ import type { ArchiveInfo } from '../../common/archive.js';
 import { UserError } from '../../common/errors.js';
 import type { TileAddress } from '../../common/mercator.js';
 import { hashOf } from '../../pack.js';
-import { type Archive, damaged, replaced, sniffEncoding, type StoredTile } from '../archive.js';
+import { type Archive, replaced, sniffEncoding, type StoredTile } from '../archive.js';
 import { describeArchive, type Metadata } from '../metadata.js';
 import { FileRanges } from '../ranges.js';
 
@@ -20,6 +20,10 @@ const ZLIB_MAGIC = 0x78;
 const MAX_INFLATED_BYTES = 256 * 2 ** 20;
 const MAX_ZOOM = 30;
 const LOCK_WAIT_MS = 1000;
+
+// Any column may hold text, and the driver aborts the process at text that is not UTF-8.
+const TILES_OF_ZOOM = 'SELECT CAST(tile_data AS BLOB) FROM tiles WHERE zoom_level = ?';
+const ONE_TILE = `${TILES_OF_ZOOM} AND tile_column = ? AND tile_row = ?`;
 
 export async function openMbtiles(path: string): Promise<Archive> {
   const file = new FileRanges(path);
@@ -58,13 +62,12 @@ class MbtilesArchive implements Archive {
   }
 
   async describe(): Promise<void> {
-    const tables = this.database.prepare('SELECT lower(name) FROM sqlite_master').pluck().all();
-    if (!tables.includes('tiles'))
-      throw new UserError('this is not an MBTiles file: it has no table "tiles"');
+    const has = (table: string): boolean =>
+      Boolean(this.first(`SELECT 1 FROM sqlite_master WHERE lower(name) = '${table}'`));
+    if (!has('tiles')) throw new UserError('this is not an MBTiles file: it has no table "tiles"');
     const query =
       'SELECT CAST(name AS BLOB), CAST(value AS BLOB) FROM metadata WHERE name NOTNULL AND value NOTNULL';
-    const rows = tables.includes('metadata') ? this.database.prepare(query).raw().all() : [];
-    // The driver aborts at text that is not UTF-8.
+    const rows = has('metadata') ? this.database.prepare(query).raw().all() : [];
     const metadata = Object.fromEntries(
       (rows as ArrayBuffer[][]).map((row) => row.map((text) => Buffer.from(text).toString())),
     ) as Metadata;
@@ -73,10 +76,7 @@ class MbtilesArchive implements Archive {
       this.first('SELECT 1 FROM tiles WHERE zoom_level = ? LIMIT 1', z),
     );
     const sample = (): StoredTile[] =>
-      zooms.flatMap(
-        (z) =>
-          toTile(this.first('SELECT tile_data FROM tiles WHERE zoom_level = ? LIMIT 1', z)) ?? [],
-      );
+      zooms.flatMap((z) => toTile(this.first(`${TILES_OF_ZOOM} LIMIT 1`, z)) ?? []);
     this.info = await describeArchive(metadata, {
       minzoom: zooms.at(0) ?? 0,
       maxzoom: zooms.at(-1) ?? 0,
@@ -85,9 +85,7 @@ class MbtilesArchive implements Archive {
   }
 
   read({ z, x, y }: TileAddress): Promise<StoredTile | undefined> {
-    const query =
-      'SELECT tile_data FROM tiles WHERE zoom_level = ? AND tile_column = ? AND tile_row = ?';
-    const data = this.first(query, z, x, rowOf(z, y));
+    const data = this.first(ONE_TILE, z, x, rowOf(z, y));
     // SQLite cannot tell that another file was copied over its own.
     if (this.file.hasChanged()) throw replaced();
     return Promise.resolve(toTile(data));
@@ -134,7 +132,6 @@ export function rowOf(z: number, y: number): number {
 
 function toTile(data: unknown): StoredTile | undefined {
   if (data === undefined || data === null) return undefined;
-  if (typeof data !== 'object') throw damaged('a tile is not a blob');
   let body = new Uint8Array(data as ArrayBuffer);
   if (body[0] === ZLIB_MAGIC)
     body = new Uint8Array(inflateSync(body, { maxOutputLength: MAX_INFLATED_BYTES }));

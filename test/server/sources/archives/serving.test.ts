@@ -5,17 +5,42 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { deflateSync, gzipSync } from 'node:zlib';
 import express from 'express';
+import Database from 'libsql';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { exportTo, pngOf, pointTile, writeMbtiles } from '../../../support/archives.js';
-import { eventually, makeFolder, runProgram, startServer, type TestServer } from '../../../support/server.js';
+import {
+  eventually,
+  makeFolder,
+  runProgram,
+  startServer,
+  type TestServer,
+} from '../../../support/server.js';
 import { fetchTile } from '../../../support/tiles.js';
 
 const tileOf = (age: string) => pointTile({ roads: { age, text: 'x'.repeat(2000) } });
 const STORED = gzipSync(tileOf('old'));
-const LAYERS = [{ id: 'roads', description: 'All roads', fields: { age: 'When it was built' }, minzoom: 2, maxzoom: 3 }];
+const LAYERS = [
+  {
+    id: 'roads',
+    description: 'All roads',
+    fields: { age: 'When it was built' },
+    minzoom: 2,
+    maxzoom: 3,
+  },
+];
 const METADATA = {
-  ...{ name: 'Roads', format: 'pbf', bounds: '-100,-50,20,60', center: '1,2,2', attribution: 'The survey' },
-  ...{ description: 'Ways', generator_options: 'tool /home/me/roads.json', json: JSON.stringify({ vector_layers: LAYERS }) },
+  ...{
+    name: 'Roads',
+    format: 'pbf',
+    bounds: '-100,-50,20,60',
+    center: '1,2,2',
+    attribution: 'The survey',
+  },
+  ...{
+    description: 'Ways',
+    generator_options: 'tool /home/me/roads.json',
+    json: JSON.stringify({ vector_layers: LAYERS }),
+  },
 };
 const versions: Record<string, Record<string, string>> = { old: {}, new: {} };
 
@@ -41,32 +66,61 @@ describe('archives in a folder', () => {
   let folder: string;
 
   beforeAll(async () => {
-    const [mbtiles, pmtiles] = [versions.old.mbtiles, versions.old.pmtiles].map((path) => readFileSync(path));
+    const [mbtiles, pmtiles] = [versions.old.mbtiles, versions.old.pmtiles].map((path) =>
+      readFileSync(path),
+    );
     folder = makeFolder({
-      ...{ 'mbtiles.mbtiles': mbtiles, 'pmtiles.PMTiles': pmtiles, 'mb.mbtiles': mbtiles, 'pm.pmtiles': pmtiles },
+      ...{
+        'mbtiles.mbtiles': mbtiles,
+        'pmtiles.PMTiles': pmtiles,
+        'mb.mbtiles': mbtiles,
+        'pm.pmtiles': pmtiles,
+      },
       'short.pmtiles': pmtiles.subarray(0, -10),
       'scrambled.pmtiles': Buffer.from(pmtiles).fill(255, 127, 200),
       'half.mbtiles': mbtiles.subarray(0, 5000),
       'text.mbtiles': 'hello',
     });
     writeMbtiles(join(folder, 'photo.mbtiles'), { format: 'jpg' }, { '1/1/0': pngOf(1, 2, 3) });
-    const odd = { '0/0/0': tileOf('plain'), '1/0/0': deflateSync(tileOf('zlib')), '1/1/1': STORED.subarray(0, 50) };
+    const odd = {
+      '0/0/0': tileOf('plain'),
+      '1/0/0': deflateSync(tileOf('zlib')),
+      '1/1/1': STORED.subarray(0, 50),
+    };
     writeMbtiles(join(folder, 'bare.mbtiles'), {}, odd);
+    const textual = new Database(
+      writeMbtiles(join(folder, 'textual.mbtiles'), METADATA, { '0/0/0': STORED }),
+    );
+    textual.exec(`UPDATE tiles SET tile_data = CAST(tile_data AS TEXT);
+      UPDATE metadata SET value = CAST(x'e9' AS TEXT) WHERE name = 'name'`);
+    textual.close();
     server = await startServer([folder]);
   });
 
   describe.each(['mbtiles', 'pmtiles'])('%s', (name) => {
     it('passes stored bytes through, and recodes them for a client that cannot take them', async () => {
       const url = `${server.url}/${name}/2/1/0`;
-      const [stored, plain, brotli] = await Promise.all(['br, gzip', 'identity', 'br'].map((encoding) => raw(url, encoding)));
+      const [stored, plain, brotli] = await Promise.all(
+        ['br, gzip', 'identity', 'br'].map((encoding) => raw(url, encoding)),
+      );
       expect(stored).toMatchObject({ body: STORED, headers: { 'content-encoding': 'gzip' } });
       expect(plain.body).toEqual(tileOf('old'));
       expect(brotli.headers).toMatchObject({ 'content-encoding': 'br', etag: stored.headers.etag });
-      expect((await fetch(url, { headers: { 'if-none-match': stored.headers.etag } })).status).toBe(304);
+      expect((await fetch(url, { headers: { 'if-none-match': stored.headers.etag } })).status).toBe(
+        304,
+      );
     });
 
     it('answers 204 for a tile that is missing or empty, 404 outside its zooms, and 400 to a selection', async () => {
-      const paths = ['/2/1/3', '/3/0/0', '/0/0/0', '/4/0/0', '/2/1/0?filter=age=1', '?fields=age', '/features'];
+      const paths = [
+        '/2/1/3',
+        '/3/0/0',
+        '/0/0/0',
+        '/4/0/0',
+        '/2/1/0?filter=age=1',
+        '?fields=age',
+        '/features',
+      ];
       const responses = await Promise.all(paths.map((path) => server.get(`/${name}${path}`)));
       expect(responses.map(({ status }) => status)).toEqual([204, 204, 404, 404, 400, 400, 404]);
     });
@@ -74,7 +128,13 @@ describe('archives in a folder', () => {
     it('makes TileJSON of its metadata', async () => {
       const tileJson = await server.json(`/${name}`);
       expect(tileJson).toMatchObject({
-        ...{ name: 'Roads', description: 'Ways', attribution: 'The survey', minzoom: 1, maxzoom: 3 },
+        ...{
+          name: 'Roads',
+          description: 'Ways',
+          attribution: 'The survey',
+          minzoom: 1,
+          maxzoom: 3,
+        },
         ...{ bounds: [-100, -50, 20, 60], vector_layers: LAYERS },
       });
       expect(JSON.stringify(tileJson)).not.toContain('/home/me');
@@ -84,7 +144,9 @@ describe('archives in a folder', () => {
 
     it('is shown by inspect', async () => {
       const { stdout } = await runProgram(['inspect', versions.old[name]]);
-      expect(stdout).toMatch(/count +[34] tiles\n +zooms +1 to 3[^]*roads\n +zooms +2 to 3\n +fields +age/);
+      expect(stdout).toMatch(
+        /count +[34] tiles\n +zooms +1 to 3[^]*roads\n +zooms +2 to 3\n +fields +age/,
+      );
     });
   });
 
@@ -99,14 +161,25 @@ describe('archives in a folder', () => {
     expect((await server.json('/bare')).vector_layers).toEqual([
       { id: 'roads', fields: { age: 'String', text: 'String' }, minzoom: 0, maxzoom: 1 },
     ]);
-    expect([await ageAt(`${server.url}/bare/0/0/0`), await ageAt(`${server.url}/bare/1/0/0`)]).toEqual(['plain', 'zlib']);
+    expect([
+      await ageAt(`${server.url}/bare/0/0/0`),
+      await ageAt(`${server.url}/bare/1/0/0`),
+    ]).toEqual(['plain', 'zlib']);
     const damaged = await raw(`${server.url}/bare/1/1/1`, 'identity');
-    expect(JSON.parse(damaged.body.toString())).toMatchObject({ status: 503, detail: expect.stringContaining('damaged') });
+    expect(JSON.parse(damaged.body.toString())).toMatchObject({
+      status: 503,
+      detail: expect.stringContaining('cut off'),
+    });
+  });
+
+  it('reads tiles that are stored as text, and metadata that is not UTF-8', async () => {
+    expect(await ageAt(`${server.url}/textual/0/0/0`)).toBe('old');
   });
 
   it('lists damaged archives with their errors, which show no path', async () => {
     const { tiles } = await server.json('/catalog');
-    for (const name of ['short', 'scrambled', 'half']) expect(tiles[name].error).toMatch(/^\w+\.\w+: the archive is damaged/);
+    for (const name of ['short', 'scrambled', 'half'])
+      expect(tiles[name].error).toMatch(/^\w+\.\w+: the archive is damaged/);
     expect(tiles.text.error).toBe('text.mbtiles: this is not an MBTiles file');
   });
 
@@ -142,14 +215,20 @@ describe('PMTiles behind a URL', () => {
     app.get('/steady.pmtiles', (_req, res) => res.sendFile(versions.old.pmtiles));
     app.get('/whole.pmtiles', (_req, res) => res.send(readFileSync(versions.old.pmtiles)));
     app.get('/roads.pmtiles', (req, res) => {
-      const send = () => res.sendFile(versions[origin.age].pmtiles, { headers: { ETag: `"${origin.age}"` } });
+      const send = () =>
+        res.sendFile(versions[origin.age].pmtiles, { headers: { ETag: `"${origin.age}"` } });
       if (origin.mode === 'failing' || req.query.key !== 'secret') res.sendStatus(500);
       else if (origin.mode === 'slow') origin.held.push(send);
       else send();
     });
     await once((listener = app.listen(0, '127.0.0.1')), 'listening');
     url = `http://127.0.0.1:${listener.address().port}`;
-    server = await startServer([`${url}/roads.pmtiles?key=secret`, `${url}/steady.pmtiles`, '--cache-size', '0']);
+    server = await startServer([
+      `${url}/roads.pmtiles?key=secret`,
+      `${url}/steady.pmtiles`,
+      '--cache-size',
+      '0',
+    ]);
   });
   afterAll(() => void listener.close());
 
@@ -170,7 +249,10 @@ describe('PMTiles behind a URL', () => {
     expect((await slow).status).toBe(200);
 
     origin.mode = 'failing';
-    expect(await server.json('/roads/1/0/0')).toMatchObject({ status: 503, detail: expect.stringContaining('HTTP 500') });
+    expect(await server.json('/roads/1/0/0')).toMatchObject({
+      status: 503,
+      detail: expect.stringContaining('HTTP 500'),
+    });
     expect((await server.json('/catalog')).tiles.roads.error).toBe('the origin answered HTTP 500');
     origin.mode = 'well';
     expect((await server.get('/roads/1/0/0')).status).toBe(200);

@@ -2,29 +2,67 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { pngOf, pointTile, writeMbtiles } from '../../../support/archives.js';
-import { collection, listenTo, type LiveServer, point, startLiveServer } from '../../../support/live.js';
+import {
+  collection,
+  listenTo,
+  type LiveServer,
+  point,
+  startLiveServer,
+} from '../../../support/live.js';
 import { findPostgres, startPostgres } from '../../../support/postgres.js';
-import { eventually, makeFolder, runProgram, startServer, writeTo } from '../../../support/server.js';
+import {
+  eventually,
+  makeFolder,
+  runProgram,
+  startServer,
+  writeTo,
+} from '../../../support/server.js';
 import { fetchTile, fetchTileAt } from '../../../support/tiles.js';
 
-const TREES = collection([point(1, [10, 10], { height: 5, kind: 'oak' }), point(2, [11, 11], { height: 20, kind: 'elm' })]);
+const TREES = collection([
+  point(1, [10, 10], { height: 5, kind: 'oak' }),
+  point(2, [11, 11], { height: 20, kind: 'elm' }),
+]);
 const SHOPS = collection([point(1, [12, 12], { kind: 'oak', owner: 'hidden' })]);
 
-const contentsOf = ({ layers }) => Object.fromEntries(layers.map(({ name, features }) => [name, features.map(({ properties }) => ({ ...properties }))]));
+const contentsOf = ({ layers }) =>
+  Object.fromEntries(
+    layers.map(({ name, features }) => [
+      name,
+      features.map(({ properties }) => ({ ...properties })),
+    ]),
+  );
 
 describe('a combination', () => {
   let server: LiveServer;
   let folder: string;
-  const tileOf = (source: string, z = 3, init?) => fetchTileAt(`${server.url}/${source}`, 11, 11, z, init);
-  const layersAt = async (source: string, z: number) => (await tileOf(source, z)).layers.map(({ name }) => name);
+  const tileOf = (source: string, z = 3, init?) =>
+    fetchTileAt(`${server.url}/${source}`, 11, 11, z, init);
+  const layersAt = async (source: string, z: number) =>
+    (await tileOf(source, z)).layers.map(({ name }) => name);
 
   beforeAll(async () => {
-    folder = makeFolder({ 'trees.geojson': TREES, 'lamps.geojson': SHOPS, 'broken.geojson': '{"ty' });
-    writeMbtiles(join(folder, 'base.mbtiles'), { attribution: 'Base' }, { '3/4/3': gzipSync(pointTile({ land: {}, water: {} })) });
+    folder = makeFolder({
+      'trees.geojson': TREES,
+      'lamps.geojson': SHOPS,
+      'broken.geojson': '{"ty',
+    });
+    writeMbtiles(
+      join(folder, 'base.mbtiles'),
+      { attribution: 'Base' },
+      { '3/4/3': gzipSync(pointTile({ land: {}, water: {} })) },
+    );
     writeMbtiles(join(folder, 'photo.mbtiles'), {}, { '0/0/0': pngOf(0, 0, 0) });
     const input = join(makeFolder({ 'shops.geojson': SHOPS }), 'shops.geojson');
     const sources = {
-      shops: { input, fields: ['kind'], minzoom: 2, maxzoom: 4, attribution: 'Shops', cache_control: 'private, max-age=9' },
+      shops: {
+        input,
+        fields: ['kind'],
+        minzoom: 2,
+        maxzoom: 4,
+        attribution: 'Shops',
+        cache_control: 'private, max-age=9',
+      },
       twin: { input, layer: 'trees' },
       vans: { live: true },
       town: { combine: ['city', 'vans'] },
@@ -35,7 +73,9 @@ describe('a combination', () => {
 
   it("joins its members' tiles in order, each within its own zooms", async () => {
     const parts = await Promise.all(['shops', 'base', 'trees'].map((name) => tileOf(name)));
-    expect(Buffer.from((await tileOf('shops,base,trees')).bytes)).toEqual(Buffer.concat(parts.map(({ bytes }) => bytes)));
+    expect(Buffer.from((await tileOf('shops,base,trees')).bytes)).toEqual(
+      Buffer.concat(parts.map(({ bytes }) => bytes)),
+    );
     expect(await layersAt('shops,base,trees', 1)).toEqual(['trees']);
     expect(await layersAt('shops,base,trees', 4)).toEqual(['shops', 'trees']);
     expect(await layersAt('shops,base,trees', 9)).toEqual(['trees']);
@@ -53,14 +93,24 @@ describe('a combination', () => {
       { id: 'shops', fields: { kind: 'String' }, minzoom: 2, maxzoom: 4 },
     ]);
     expect((await server.json('/shops,base')).attribution).toBe('Shops, Base');
-    expect(await server.json('/town')).toMatchObject({ attribution: 'City', tiles: [`${server.url}/town/{z}/{x}/{y}`] });
+    expect(await server.json('/town')).toMatchObject({
+      attribution: 'City',
+      tiles: [`${server.url}/town/{z}/{x}/{y}`],
+    });
     expect((await tileOf('trees,shops')).headers.get('cache-control')).toBe('private, no-cache');
   });
 
   it('applies a filter and fields to every member', async () => {
-    expect(contentsOf(await tileOf("city?filter=kind='oak'&fields=height"))).toEqual({ trees: [{ height: 5 }], shops: [{}] });
-    expect(contentsOf(await tileOf('city?filter=height>10'))).toEqual({ trees: [{ height: 20, kind: 'elm' }] });
-    expect(contentsOf(await tileOf("twin,shops?filter=owner='hidden'&fields=owner"))).toEqual({ trees: [{ owner: 'hidden' }] });
+    expect(contentsOf(await tileOf("city?filter=kind='oak'&fields=height"))).toEqual({
+      trees: [{ height: 5 }],
+      shops: [{}],
+    });
+    expect(contentsOf(await tileOf('city?filter=height>10'))).toEqual({
+      trees: [{ height: 20, kind: 'elm' }],
+    });
+    expect(contentsOf(await tileOf("twin,shops?filter=owner='hidden'&fields=owner"))).toEqual({
+      trees: [{ owner: 'hidden' }],
+    });
   });
 
   it.each([
@@ -72,11 +122,19 @@ describe('a combination', () => {
     ['/trees,none', 404, /no source "none"/],
     ['/trees,broken/0/0/0', 503, /"broken": broken.geojson/],
   ])('answers %s with %i', async (path, status, detail) => {
-    expect(await server.json(path)).toMatchObject({ status, detail: expect.stringMatching(detail) });
+    expect(await server.json(path)).toMatchObject({
+      status,
+      detail: expect.stringMatching(detail),
+    });
   });
 
   it('reuses the tiles that its members have cached', async () => {
-    const misses = async () => Number(/^tilewright_cache_misses_total (\d+)/m.exec(await (await server.get('/_/metrics')).text())[1]);
+    const misses = async () =>
+      Number(
+        /^tilewright_cache_misses_total (\d+)/m.exec(
+          await (await server.get('/_/metrics')).text(),
+        )[1],
+      );
     await Promise.all([tileOf('trees', 2), tileOf('shops', 2)]);
     const before = await misses();
     await tileOf('trees,shops', 2);
@@ -91,7 +149,9 @@ describe('a combination', () => {
     expect((await server.get('/town/3/4/3', { headers })).status).toBe(304);
     await server.post('/vans/features', point(2, [11, 10]));
     expect(contentsOf(await tileOf('town', 3, { headers })).vans).toHaveLength(2);
-    await eventually(() => expect(stream.events.at(-1)).toMatchObject({ source: 'town', version: expect.any(Number) }));
+    await eventually(() =>
+      expect(stream.events.at(-1)).toMatchObject({ source: 'town', version: expect.any(Number) }),
+    );
     stream.close();
   });
 
@@ -99,7 +159,9 @@ describe('a combination', () => {
     const { tiles } = await server.json('/lamps,trees');
     expect(contentsOf(await tileOf('lamps,trees')).lamps).toHaveLength(1);
     writeTo(join(folder, 'lamps.geojson'), TREES);
-    await eventually(async () => expect(contentsOf(await tileOf('lamps,trees')).lamps).toHaveLength(2));
+    await eventually(async () =>
+      expect(contentsOf(await tileOf('lamps,trees')).lamps).toHaveLength(2),
+    );
     expect((await server.json('/lamps,trees')).tiles).not.toEqual(tiles);
   });
 
@@ -108,22 +170,34 @@ describe('a combination', () => {
     [{ a: { combine: ['b'] }, b: { combine: ['a'] } }, /combines itself: a → b → a/],
     [{ a: { combine: ['trees'], filter: 'height > 9' } }, /cannot take "filter"/],
   ])('stops the start if it is configured as %j', async (sources, message) => {
-    const { code, stderr } = await runProgram(['serve', '--port', '0', join(folder, 'trees.geojson')], { config: { sources } });
+    const { code, stderr } = await runProgram(
+      ['serve', '--port', '0', join(folder, 'trees.geojson')],
+      { config: { sources } },
+    );
     expect([code, stderr]).toEqual([1, expect.stringMatching(message)]);
   });
 
-  it.skipIf(!findPostgres())('joins a table, whose hidden columns stay hidden from a filter', async () => {
-    const db = await startPostgres();
-    try {
-      await db.query(`CREATE TABLE wells AS SELECT 'oak' AS kind, 99 AS height, ST_Point(11, 11, 4326) AS geom`);
-      const config = { sources: { wells: { input: db.url, table: 'wells', fields: ['kind'] } } };
-      const { url, stop } = await startServer([join(folder, 'trees.geojson')], { config });
-      const contents = async (query: string) => contentsOf(await fetchTile(`${url}/wells,trees/3/4/3?${query}`));
-      expect(await contents("filter=kind='oak'&fields=height")).toEqual({ wells: [{}], trees: [{ height: 5 }] });
-      expect(Object.keys(await contents('filter=height>10'))).toEqual(['trees']);
-      await stop();
-    } finally {
-      await db.close();
-    }
-  });
+  it.skipIf(!findPostgres())(
+    'joins a table, whose hidden columns stay hidden from a filter',
+    async () => {
+      const db = await startPostgres();
+      try {
+        await db.query(
+          `CREATE TABLE wells AS SELECT 'oak' AS kind, 99 AS height, ST_Point(11, 11, 4326) AS geom`,
+        );
+        const config = { sources: { wells: { input: db.url, table: 'wells', fields: ['kind'] } } };
+        const { url, stop } = await startServer([join(folder, 'trees.geojson')], { config });
+        const contents = async (query: string) =>
+          contentsOf(await fetchTile(`${url}/wells,trees/3/4/3?${query}`));
+        expect(await contents("filter=kind='oak'&fields=height")).toEqual({
+          wells: [{}],
+          trees: [{ height: 5 }],
+        });
+        expect(Object.keys(await contents('filter=height>10'))).toEqual(['trees']);
+        await stop();
+      } finally {
+        await db.close();
+      }
+    },
+  );
 });
