@@ -35,15 +35,15 @@ let pixelWeights: Float64Array | undefined;
 export function gather(request: CutRequest): Candidates {
   candidates.clear();
   const pixelLevel = request.address.z + request.pixelDepth;
-  const shapeLevel = Math.max(pixelLevel, levelOfSize(request.speckSize));
-  for (let i = 0; i < request.scans.length; i++) {
-    const { pointBands, shapeBands } = request.scans[i].view;
-    if (pointBands.length > 0 && !request.hasClusters) {
-      const { rarePoints } = request.scans[i];
-      new BandWalk(request, i, pixelLevel).walk(rarePoints ? [rarePoints] : pointBands, Infinity);
-    }
-    if (shapeBands.length > 0) new BandWalk(request, i, pixelLevel).walk(shapeBands, shapeLevel);
+  const sizeLevel = levelOfSize(request.speckSize);
+  function walk(scan: number, bands: (OpenBand | RarePoints)[], lastLevel: number): void {
+    if (bands.length > 0) new BandWalk(request, scan, pixelLevel).walk(bands, lastLevel);
   }
+  request.scans.forEach(({ view, admits, rarePoints }, scan) => {
+    if (!request.hasClusters) walk(scan, rarePoints ? [rarePoints] : view.pointBands, Infinity);
+    walk(scan, view.shapeBands, admits ? Infinity : Math.max(pixelLevel, sizeLevel));
+    walk(scan, view.holeBands, sizeLevel);
+  });
   return candidates;
 }
 
@@ -74,7 +74,7 @@ class BandWalk {
     const visit = (item: number, x0: number, y0: number, x1: number, y1: number): void =>
       this.visit(item, x0, y0, x1, y1);
     for (const { level, firstEntry, tree } of bands) {
-      if (level > lastLevel && !this.scan.admits) break;
+      if (level > lastLevel) break;
       if (this.found > PLENTY) checkDeadline();
       const { count, speckCount } = candidates;
       this.firstEntry = firstEntry;

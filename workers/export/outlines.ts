@@ -99,7 +99,7 @@ function collect(
   parts: Part[],
 ): void {
   const { entries } = view.sections;
-  for (const { tree, firstEntry } of [...view.pointBands, ...view.shapeBands]) {
+  for (const { tree, firstEntry } of view.allBands) {
     tree.search(
       box.minX - shift,
       box.minY,

@@ -67,7 +67,7 @@ function hasBit(bits: Int32Array, feature: number): boolean {
 function holdsAll({ minX, minY, maxX, maxY }: Box, view: SnapshotView): boolean {
   const isHeld = ({ tree }: { tree: Flatbush }): boolean =>
     tree.minX >= minX && tree.minY >= minY && tree.maxX <= maxX && tree.maxY <= maxY;
-  return view.pointBands.every(isHeld) && view.shapeBands.every(isHeld);
+  return view.allBands.every(isHeld);
 }
 
 function indexIfRare(view: SnapshotView, bits: Int32Array): RarePoints | undefined {

@@ -29,7 +29,7 @@ export function levelOfSize(size: number): number {
 }
 
 type Index = Pick<Sections, 'entries' | 'trees' | 'crowds'> &
-  Pick<Contents, 'pointBands' | 'shapeBands'>;
+  Pick<Contents, 'pointBands' | 'shapeBands' | 'holeBands'>;
 
 /** Ranks the parts, sorts them into bands, and builds an R-tree for each band. */
 export function indexParts(parts: PartBuilder): Index {
@@ -37,7 +37,8 @@ export function indexParts(parts: PartBuilder): Index {
   const writer = new BandWriter(parts, ranking);
   return {
     pointBands: writer.write(0, ranking.pointCount),
-    shapeBands: writer.write(ranking.pointCount, parts.count),
+    shapeBands: writer.write(ranking.pointCount, ranking.firstHole),
+    holeBands: writer.write(ranking.firstHole, parts.count),
     entries: writer.entries,
     trees: writer.treeSection(),
     crowds: sumUpCrowds(ranking.contestants, ranking.pointCount),

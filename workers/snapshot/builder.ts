@@ -145,10 +145,10 @@ export class SnapshotBuilder {
 
   private sections(): Sections {
     const { parts, tags, hasWholeIds } = this;
-    const { pointBands, shapeBands, ...index } = indexParts(parts);
+    const { entries, trees, crowds, ...bands } = indexParts(parts);
     const keys = tags.fields.map(({ name }) => name);
     const { heaviestValues } = tags;
-    const contents: Contents = { keys, pointBands, shapeBands, hasWholeIds, heaviestValues };
+    const contents: Contents = { keys, ...bands, hasWholeIds, heaviestValues };
     const records = {
       features: this.features.subarray(0, (this.count + 1) * FEATURE.stride),
       ids: this.ids.subarray(0, this.count),
@@ -158,7 +158,9 @@ export class SnapshotBuilder {
     };
     return {
       ...records,
-      ...index,
+      entries,
+      trees,
+      crowds,
       contents: Buffer.from(JSON.stringify(contents)),
       idSlots: indexIds(records, this.idCount),
       parts: parts.records(),

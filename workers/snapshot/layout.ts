@@ -119,6 +119,8 @@ export interface Contents {
   /** Points have bands of their own, as a tile shows them at any size. */
   pointBands: Band[];
   shapeBands: Band[];
+  /** So do holes, as they leave no marks: no filter makes a tiny one matter. */
+  holeBands: Band[];
   hasWholeIds: boolean;
   /** The most bytes that the values of one feature take. */
   heaviestValues: number;

@@ -6,6 +6,7 @@ export interface Ranking {
   /** The parts, kind after kind, in Z-order within each kind but holes. */
   contestants: Int32Array;
   pointCount: number;
+  firstHole: number;
   /** For each part, the first grid on which it wins its cell. */
   levels: Uint8Array;
 }
@@ -46,5 +47,5 @@ export function rankParts({ parts, measures, count }: PartBuilder): Ranking {
   for (let kind = POINT; kind < HOLE; kind++) {
     rankOnGrids(contestants, kindStarts[kind], kindStarts[kind + 1], beats, levels);
   }
-  return { contestants, pointCount: kindStarts[LINE], levels };
+  return { contestants, pointCount: kindStarts[LINE], firstHole: kindStarts[HOLE], levels };
 }

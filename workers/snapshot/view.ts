@@ -36,6 +36,8 @@ export class SnapshotView {
   readonly heaviestValues: number;
   readonly pointBands: OpenBand[];
   readonly shapeBands: OpenBand[];
+  readonly holeBands: OpenBand[];
+  readonly allBands: OpenBand[];
   /** The `vertices` and `entries` sections again, for their fields that are not integers. */
   readonly vertexFloats: Float32Array;
   readonly entryFloats: Float32Array;
@@ -60,6 +62,8 @@ export class SnapshotView {
     this.heaviestValues = contents.heaviestValues;
     this.pointBands = contents.pointBands.map(open);
     this.shapeBands = contents.shapeBands.map(open);
+    this.holeBands = contents.holeBands.map(open);
+    this.allBands = [...this.pointBands, ...this.shapeBands, ...this.holeBands];
     this.vertexFloats = asFloats(sections.vertices);
     this.entryFloats = asFloats(sections.entries);
     this.entryDoubles = asDoubles(sections.entries);
@@ -137,7 +141,7 @@ export class SnapshotView {
   /** Visits, in no order, every part whose box meets the given one. */
   search(box: Box, visit: (feature: number, part: number) => void): void {
     const { entries } = this.sections;
-    for (const { tree, firstEntry } of [...this.pointBands, ...this.shapeBands]) {
+    for (const { tree, firstEntry } of this.allBands) {
       tree.search(box.minX, box.minY, box.maxX, box.maxY, (item) => {
         const record = (firstEntry + item) * ENTRY.stride;
         visit(entries[record + ENTRY.feature], entries[record + ENTRY.part]);
