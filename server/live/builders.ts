@@ -9,8 +9,10 @@ import { Grouper } from './grouper.js';
 const MAX_SMALL_BYTES = 2 ** 18;
 /** Background work on fewer bytes costs less than starting a thread of the load pool does. */
 const MAX_MEDIUM_BYTES = 2 ** 23;
-/** Freeing snapshots takes a collection on every thread, so it waits until this much is at stake. */
-const RELEASE_BYTES = 2 ** 25;
+/** Freeing snapshots takes a collection on every thread, so the less is at stake the longer it waits. */
+const RELEASE_NOW_BYTES = 2 ** 27;
+const RELEASE_SOON_BYTES = 2 ** 24;
+const RELEASE_DELAY_MS = 10_000;
 const TYPICAL_GZIP_RATIO = 10;
 
 type Task = keyof LoadTasks;
@@ -28,6 +30,7 @@ export class Builders {
     (inputs, bytes) => this.parseAll(inputs, bytes),
   );
   private droppedBytes = 0;
+  private releaseTimer: NodeJS.Timeout | undefined;
 
   constructor(private readonly pools: Pools) {}
 
@@ -69,7 +72,15 @@ export class Builders {
     for (const buffer of buffers) {
       if (buffer instanceof SharedArrayBuffer) this.droppedBytes += buffer.byteLength;
     }
-    if (this.droppedBytes < RELEASE_BYTES) return;
+    if (this.droppedBytes >= RELEASE_NOW_BYTES) this.release();
+    else if (this.droppedBytes >= RELEASE_SOON_BYTES) {
+      this.releaseTimer ??= setTimeout(() => this.release(), RELEASE_DELAY_MS).unref();
+    }
+  }
+
+  private release(): void {
+    clearTimeout(this.releaseTimer);
+    this.releaseTimer = undefined;
     this.droppedBytes = 0;
     void this.pools.release();
   }

@@ -21,8 +21,8 @@ export interface LayerParts {
 }
 
 const RETRY_MS = 1000;
-/** Keeps a transaction short, and a large write that fills the disk from failing small ones. */
-const MAX_COMMIT_BYTES = 2 ** 20;
+/** Enough to spread the cost of a sync, yet one group is built while the next is committed. */
+const MAX_COMMIT_BYTES = 80_000;
 
 /** Serves a layer of the store, and follows its changes, whoever made them. */
 export class LiveLayer extends LayerSource {

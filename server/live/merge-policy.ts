@@ -1,6 +1,6 @@
 /**
  * Decides which of a live layer's snapshots to merge. Each is kept heavier than all newer ones
- * together, by `GROWTH`. So the list stays short, and a feature is copied a logarithmic number of times.
+ * together. So sizes double, the list stays short, and a feature is copied a logarithmic number of times.
  */
 import { FULL_SNAPSHOT_BYTES } from '../../workers/common/live/tasks.js';
 
@@ -13,7 +13,6 @@ export interface Weighed {
   busy: boolean;
 }
 
-const GROWTH = 2;
 /** Retired features cost memory and slow the cut. */
 const MAX_WASTE = 0.3;
 /** A write rebuilds at most this much besides its own features, so its cost has a bound. */
@@ -27,7 +26,7 @@ export function countToAbsorb(list: readonly Weighed[], newBytes: number): numbe
   let start = list.length;
   for (; start > 0; start--) {
     const { weight, busy } = list[start - 1];
-    const isLight = weight <= Math.max(GROWTH * (absorbed + newBytes), ALWAYS_ABSORBED_BYTES);
+    const isLight = weight <= Math.max(absorbed + newBytes, ALWAYS_ABSORBED_BYTES);
     if (busy || !isLight || absorbed + weight > MAX_ABSORBED_BYTES) break;
     absorbed += weight;
   }
@@ -42,7 +41,7 @@ export function planMerge(list: readonly Weighed[]): [start: number, end: number
     const { weight, waste } = list[index];
     if (newer + weight > FULL_SNAPSHOT_BYTES) break;
     // What is lighter is left for the next write to absorb.
-    const isOutgrown = weight <= GROWTH * newer && weight + newer > 2 * MAX_ABSORBED_BYTES;
+    const isOutgrown = weight <= newer && weight + newer > 2 * MAX_ABSORBED_BYTES;
     if (isOutgrown || (waste > MAX_WASTE && weight > MAX_ABSORBED_BYTES)) start = index;
     newer += weight;
   }

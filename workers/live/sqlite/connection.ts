@@ -93,7 +93,10 @@ function claim(folder: string): Connection {
   const lock = takeLock(folder);
   try {
     const connection = new Connection(path);
+    // An update writes a whole page twice, so pages are small.
     connection.execute(`
+      PRAGMA page_size = 2048;
+      PRAGMA wal_autocheckpoint = 3000;
       PRAGMA journal_mode = WAL;
       PRAGMA synchronous = FULL;
       PRAGMA fullfsync = ON;
