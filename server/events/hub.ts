@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { coarsen, type TimedBox } from '../../workers/common/live/boxes.js';
 import { type Bounds, boundsToBox, boxToBounds } from '../../workers/common/mercator.js';
 import type { Catalog } from '../sources/catalog.js';
+import type { Source } from '../sources/source.js';
 import type { ChangeEvent } from './event.js';
 
 /** An event with its place in the stream, written out once for all clients. */
@@ -14,6 +15,7 @@ export type Subscriber = (messages: readonly Message[]) => void;
 
 /** What has happened to a source since the last batch. Without boxes, it changed everywhere. */
 interface Pending {
+  source: Source;
   boxes?: Bounds[];
   removed?: true;
 }
@@ -32,16 +34,12 @@ export class EventHub {
   private sequence = 0;
   private readonly history: Message[] = [];
   private readonly pending = new Map<string, Pending>();
-  private readonly versions = new Map<string, number>();
   private lastBatch = -Infinity;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly catalog: Catalog) {
-    catalog.on('change', ({ name }, { version, boxes }) => {
-      this.versions.set(name, version);
-      this.note(name, { boxes: boxes?.slice() });
-    });
-    catalog.on('remove', ({ name }) => this.note(name, { removed: true }));
+    catalog.on('change', (source, { boxes }) => this.note({ source, boxes: boxes?.slice() }));
+    catalog.on('remove', (source) => this.note({ source, removed: true }));
   }
 
   get lastId(): string {
@@ -56,15 +54,15 @@ export class EventHub {
       return this.history.slice(this.history.length - missed);
     }
     // These carry no id, so that a client which is cut off among them is sent them all again.
-    return this.catalog.list().map(({ name }) => {
-      const event = this.eventOf(name, {});
+    return this.catalog.list().map((source) => {
+      const event = this.eventOf({ source });
       return { event, text: `data: ${JSON.stringify(event)}\n\n` };
     });
   }
 
-  private note(source: string, change: Pending): void {
-    const earlier = this.pending.get(source);
-    if (!earlier || !change.boxes) this.pending.set(source, change);
+  private note(change: Pending): void {
+    const earlier = this.pending.get(change.source.name);
+    if (!earlier || !change.boxes) this.pending.set(change.source.name, change);
     else if (earlier.boxes && earlier.boxes.push(...change.boxes) > MAX_PENDING_BOXES) {
       earlier.boxes = outline(earlier.boxes);
     }
@@ -76,9 +74,8 @@ export class EventHub {
   private sendBatch(): void {
     this.timer = undefined;
     this.lastBatch = performance.now();
-    const messages = [...this.pending].map(([source, change]) => {
-      const event = this.eventOf(source, change);
-      if (change.removed) this.versions.delete(source);
+    const messages = [...this.pending.values()].map((change) => {
+      const event = this.eventOf(change);
       this.sequence++;
       return { event, text: `id: ${this.lastId}\ndata: ${JSON.stringify(event)}\n\n` };
     });
@@ -88,9 +85,14 @@ export class EventHub {
     for (const subscriber of this.subscribers) subscriber(messages);
   }
 
-  private eventOf(source: string, { boxes, removed }: Pending): ChangeEvent {
-    const version = this.versions.get(source) ?? 0;
-    return { source, version, boxes: boxes && outline(boxes).map(roundOutwards), removed };
+  private eventOf({ source, boxes, removed }: Pending): ChangeEvent {
+    const version = this.catalog.versionOf(source);
+    return {
+      source: source.name,
+      version,
+      boxes: boxes && outline(boxes).map(roundOutwards),
+      removed,
+    };
   }
 }
 

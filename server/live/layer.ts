@@ -102,7 +102,7 @@ export class LiveLayer extends LayerSource {
     const { list } = this;
     // Serving anew clears the error of a store that was away.
     if (!whole && version === this.version) return this.error ? this.serve() : undefined;
-    const wasNumbered = list.isNumbered;
+    const { isNumbered: wasNumbered, isEmpty: wasEmpty } = list;
     this.needsWhole = true;
     const inBackground = this.version === undefined;
     const changed = await (whole ? list.replace(chunks, { inBackground }) : list.apply(chunks));
@@ -114,7 +114,9 @@ export class LiveLayer extends LayerSource {
     // Nothing is awaited from here on, so no request sees new data beside a stale cache.
     this.serve();
     if (whole) this.onPresence();
-    if (!changed || list.isNumbered !== wasNumbered) {
+    // Features that the write did not touch then gain or lose their numbers.
+    const isRenumbered = list.isNumbered !== wasNumbered && !wasEmpty && !list.isEmpty;
+    if (!changed || isRenumbered) {
       this.changeLog = new ChangeLog();
       this.changeEverywhere(version);
     } else if (changed.boxes.length > 0) {

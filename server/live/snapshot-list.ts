@@ -54,6 +54,10 @@ export class SnapshotList {
     return this.wholeIds === 0;
   }
 
+  get isEmpty(): boolean {
+    return this.entries.length === 0;
+  }
+
   get data(): LayerData {
     return {
       snapshots: snapshotsOf(this.entries),

@@ -17,6 +17,7 @@ export class Catalog extends EventEmitter<CatalogEvents> {
   /** Pending while the inputs named at start are still being searched for sources. */
   discovery: Promise<unknown> = Promise.resolve();
   private readonly sources = new Map<string, Source>();
+  private readonly versions = new WeakMap<Source, number>();
 
   /** No discovered source is given one of the `configured` names. */
   constructor(
@@ -61,7 +62,13 @@ export class Catalog extends EventEmitter<CatalogEvents> {
 
   /** Tells those who follow changes. Tiles must already show the change. */
   announce(source: Source, change: SourceChange): void {
+    this.versions.set(source, change.version);
     if (this.sources.get(source.name) === source) this.emit('change', source, change);
+  }
+
+  /** The version that a source last announced. */
+  versionOf(source: Source): number {
+    return this.versions.get(source) ?? 0;
   }
 
   /**

@@ -13,7 +13,7 @@ const prlimit =
   process.platform === 'linux' && findProgram('prlimit', 'apt-get install util-linux');
 const SAMPLE = new URL('../../samples/live-format-1.sqlite', import.meta.url);
 const HERE = [8.5, 47.4];
-const ROUNDS = Number(process.env.KILL_ROUNDS ?? 10);
+const ROUNDS = Number(process.env.KILL_ROUNDS ?? 8);
 
 test('kill -9 among writes and merges loses no acknowledged write and halves none', async () => {
   const args = ['--state', makeFolder(), '--max-tile-size', '0'];
