@@ -18,7 +18,7 @@ export type Cell = string | number | bigint | null;
 
 /**
  * Somebody else's SQLite file. libsql ends the whole process at text that is not valid UTF-8, and any
- * column may hold text, so every value passes through `plain` or `binary` and none leaves as text.
+ * column may hold text, so every value passes through `plain`, `together` or `binary`.
  */
 export class ForeignDatabase {
   private constructor(
@@ -58,7 +58,7 @@ export class ForeignDatabase {
     }
   }
 
-  /** For a value that was selected with `plain`. */
+  /** For a value that was selected with `plain` or `together`. */
   toCell(value: unknown): Cell {
     return value instanceof Uint8Array ? this.decode(value) : (value as Cell);
   }
@@ -70,6 +70,12 @@ export class ForeignDatabase {
 
 export function plain(value: string): string {
   return `CASE typeof(${value}) WHEN 'text' THEN CAST(${value} AS BLOB) WHEN 'blob' THEN NULL ELSE ${value} END`;
+}
+
+/** Many texts in one value, a JSON array: a buffer for each would cost more than all else. */
+export function together(values: string[]): string {
+  const texts = values.map((value) => `CASE WHEN typeof(${value}) <> 'blob' THEN ${value} END`);
+  return binary(`json_array(${texts.join()})`);
 }
 
 export function binary(value: string): string {

@@ -1,5 +1,5 @@
 import type { Geometry } from 'geojson';
-import { damaged } from '../bytes.js';
+import { asDamage, damaged } from '../bytes.js';
 import { BATCH_BYTES, BATCH_LENGTH, setProperty, type Properties } from '../columns.js';
 import type { DataFile } from '../file.js';
 import { parseWkb } from '../geometry/wkb.js';
@@ -10,12 +10,14 @@ import {
   type RawFeature,
   type ReadOptions,
 } from '../reader.js';
-import { binary, ForeignDatabase, plain, quote } from './database.js';
+import { binary, ForeignDatabase, plain, quote, together } from './database.js';
 
 const MAGIC = 0x4750;
 const HEADER_BYTES = 8;
 /** By the indicator in bits 1 to 3 of a geometry's flags. */
 const ENVELOPE_BYTES = [0, 32, 48, 48, 64];
+/** An SQL function takes only so many arguments. */
+const MAX_TEXTS_TOGETHER = 100;
 const UNDEFINED_SYSTEMS = ['0', '-1'];
 
 interface Column {
@@ -109,10 +111,17 @@ function crsOf(database: ForeignDatabase, system: string): string | undefined {
 function* readRows(database: ForeignDatabase, table: Table, file: DataFile): Generator<Batch> {
   const { columns } = table;
   const total = Number(database.select(['count(*)'], quote(table.name))[0][0]);
+  const texts = columns.filter(({ type }) => type.startsWith('text')).slice(0, MAX_TEXTS_TOGETHER);
+  const others = columns.filter((column) => !texts.includes(column));
+  const places = columns.map((column) => ({
+    text: texts.indexOf(column),
+    other: others.indexOf(column),
+  }));
   const values = [
-    ...columns.map(({ name }) => plain(quote(name))),
+    ...others.map(({ name }) => plain(quote(name))),
     plain(table.key ? quote(table.key) : 'NULL'),
     binary(quote(table.geometry)),
+    together(texts.map(({ name }) => quote(name))),
   ];
   let features: RawFeature[] = [];
   let count = 0;
@@ -125,20 +134,22 @@ function* readRows(database: ForeignDatabase, table: Table, file: DataFile): Gen
     return batch;
   };
   for (const row of database.rows(values, quote(table.name))) {
-    const blob = row[columns.length + 1] as Uint8Array | null;
+    const blob = row[others.length + 1] as Uint8Array | null;
     count++;
     try {
       const properties: Properties = {};
+      const cells = JSON.parse(database.toCell(row[others.length + 2]) as string) as unknown[];
       for (let i = 0; i < columns.length; i++) {
-        if (row[i] === null) continue;
-        const value = database.toCell(row[i]);
+        const { text, other } = places[i];
+        const value = text >= 0 ? cells[text] : database.toCell(row[other]);
+        if (value === null) continue;
         const isBoolean = columns[i].type === 'boolean' && typeof value === 'bigint';
         setProperty(properties, columns[i].name, isBoolean ? value !== 0n : value);
       }
-      const id = database.toCell(row[columns.length]);
+      const id = database.toCell(row[others.length]);
       features.push({ id, properties, geometry: blob && parseGeometry(blob) });
     } catch (error) {
-      throw located(error, `row ${count}`);
+      throw located(asDamage(error, 'the GeoPackage'), `row ${count}`);
     }
     bytes += blob?.length ?? 0;
     if (features.length >= BATCH_LENGTH || bytes >= BATCH_BYTES) yield takeBatch();
