@@ -14,18 +14,20 @@ const RECOUNT_INTERVAL_MS = 10_000;
 export class SourceControls {
   readonly element: HTMLElement;
   private readonly picker?: ColourPicker;
+  private readonly filter?: HTMLElement;
   private readonly layers = element('ul', { class: 'layers', 'aria-label': 'Layers' });
   private refreshedAt = -Infinity;
 
   constructor(readonly source: MapSource) {
     this.picker = source.isRaster ? undefined : new ColourPicker(source);
+    this.filter = source.isRaster ? undefined : filterBox(source);
     const link = (label: string, path: string): HTMLElement =>
       element('a', { href: urlOf(source.path + path), target: '_blank' }, label);
     this.element = element(
       'div',
       { class: 'controls' },
       this.picker?.element,
-      !source.isRaster && filterBox(source),
+      this.filter,
       this.layers,
       element(
         'p',
@@ -47,6 +49,12 @@ export class SourceControls {
     const { source } = this;
     source.overview = await source.stats({ fields: '' }).catch(() => undefined);
     this.paint();
+    // Colours need statistics. A combination has none but can filter; an archive can do neither.
+    if (this.picker) this.picker.element.hidden = !source.overview;
+    if (!this.filter) return;
+    const selectable =
+      source.overview ?? (await getJson(source.path, { fields: '' }).catch(() => undefined));
+    this.filter.hidden = !selectable;
   }
 
   /** A live layer may change many times a second, and its count need not keep up. */

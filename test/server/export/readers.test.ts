@@ -122,5 +122,10 @@ describe.skipIf(!chromiumPath)('in Chromium', () => {
     await page.goto(`${url}/#map=1/0/0`);
     await eventually(async () => expect(await colourAt(page, 700, 200)).toBe('#c86432'));
     await eventually(async () => expect(await page.locator('.layers li').count()).toBe(30));
+    await page.getByText('base', { exact: true }).click();
+    await page.getByText('layer_29').waitFor();
+    await eventually(async () =>
+      expect(await page.locator('.controls :is(select, .code):visible').count()).toBe(0),
+    );
   });
 });
