@@ -45,7 +45,11 @@ function watchedQuery(tables: string[]): Sql {
       (SELECT md5(string_agg(concat_ws(' ', pg_relation_filenode(part),
           pg_stat_get_tuples_inserted(part), pg_stat_get_tuples_updated(part),
           pg_stat_get_tuples_deleted(part)), ',' ORDER BY part))
-        FROM (SELECT c.oid UNION SELECT relid FROM pg_partition_tree(c.oid)) AS parts(part)) AS counters
+        FROM (
+          WITH RECURSIVE parts(part) AS (
+            SELECT c.oid UNION SELECT inhrelid FROM pg_inherits JOIN parts ON inhparent = part
+          ) TABLE parts
+        ) AS parts) AS counters
     FROM unnest(${tables}::text[]) AS given
     JOIN (pg_class c JOIN pg_namespace n ON n.oid = relnamespace)
       ON given = nspname || '.' || relname OR (given = relname AND pg_table_is_visible(c.oid))`;

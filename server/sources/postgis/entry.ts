@@ -18,10 +18,9 @@ import type { Relation, Table } from './relation.js';
 import { Publication } from './sql/publication.js';
 import { TableSource } from './table-source.js';
 
-/** Looking at a table's rows again waits this many times as long as it took. */
-const PATIENCE = 200;
-/** A failure may have been slow, but should not be remembered for long. */
-const MAX_RETRY_MS = 30_000;
+/** How long to leave a table's rows alone after a look at them: a time, and a multiple of its cost. */
+const AFTER_SUCCESS = { ms: 30_000, times: 200 };
+const AFTER_FAILURE = { ms: 2000, times: 5 };
 
 /** What the catalogs say of a source; a query is not in them. */
 export type Found = Relation | FoundFunction | 'query';
@@ -33,6 +32,7 @@ export class Entry {
   private table: string | undefined;
   private dueAt = 0;
   private isBusy = false;
+  private hasFailed = false;
   private lastWarning: string | undefined;
 
   constructor(
@@ -59,8 +59,10 @@ export class Entry {
     try {
       if (this.source instanceof FunctionSource) this.source.define(found as FoundFunction);
       else await this.updateTable(this.source, found as Relation | 'query', began);
+      this.hasFailed = false;
     } catch (error) {
-      this.dueAt = performance.now() + Math.min((performance.now() - began) * 5, MAX_RETRY_MS);
+      this.hasFailed = true;
+      this.dueAt = nextLook(began, AFTER_FAILURE);
       throw error;
     } finally {
       this.isBusy = false;
@@ -79,7 +81,9 @@ export class Entry {
       isFitToShow ? messageOf(error) : "it cannot be read; the server's log has the cause",
     );
     this.table = undefined;
-    if (this.dueAt === Infinity || isPassing(error)) this.dueAt = 0;
+    const soon = isPassing(error) ? 0 : performance.now() + AFTER_FAILURE.ms;
+    if (isPassing(error) || !this.hasFailed) this.dueAt = soon;
+    this.hasFailed = true;
     if (!isLogged) this.warn(detailOf(error));
   }
 
@@ -95,7 +99,7 @@ export class Entry {
     const crs = spec.crs ?? context.config.crs;
     const table = await inspect(postgis, { from, relation, geometry }, crs);
     if (found === 'query' || dependsOnRows(relation, geometry)) {
-      this.dueAt = performance.now() + (performance.now() - began) * PATIENCE;
+      this.dueAt = nextLook(began, AFTER_SUCCESS);
     }
     const text = JSON.stringify({ ...table, crs: [table.crs.srid, table.crs.relation] });
     if (text === this.table) return;
@@ -112,6 +116,11 @@ export class Entry {
     }
     this.lastWarning = message;
   }
+}
+
+function nextLook(began: number, { ms, times }: typeof AFTER_SUCCESS): number {
+  const now = performance.now();
+  return now + ms + (now - began) * times;
 }
 
 function indexAdvice({ relation, geometry, crs }: Table): string | undefined {

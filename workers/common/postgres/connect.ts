@@ -24,12 +24,16 @@ export interface Target {
 export async function resolveTarget(url: string, env = process.env): Promise<Target> {
   const [address, query] = url.split(/\?(.*)/s);
   const options = new URLSearchParams(query);
+  // JDBC's spelling, which libpq takes too. Ignoring it would allow a connection in the clear.
+  if (/^(true|1)$/.test(options.get('ssl') ?? '') && !options.has('sslmode')) {
+    options.set('sslmode', 'require');
+  }
   const [mode = 'prefer', ...files] = TLS_SETTINGS.map((name) => {
     const value = options.get(name) || env[`PG${name.toUpperCase()}`] || undefined;
     options.delete(name);
     return value;
   });
-  const given = parseUrl(`${address}?${options.toString()}`);
+  const given = parseUrl(url, `${address}?${options.toString()}`);
   const host = given.host || env.PGHOST || 'localhost';
   const port = Number(given.port || env.PGPORT || 5432);
   const user = given.user || env.PGUSER || userInfo().username;
@@ -53,11 +57,12 @@ export async function resolveTarget(url: string, env = process.env): Promise<Tar
   };
 }
 
-function parseUrl(url: string): ReturnType<typeof parse> {
+/** The parser would act on TLS settings, so it is given the URL without them. */
+function parseUrl(url: string, withoutTls: string): ReturnType<typeof parse> {
   // A slash, ? or # in a password would make part of it the host or the database, which logs show.
-  const isAmbiguous = /^[^/]*\/\/[^/?#]*(\/[^?]*@|#|\?[^=]*@)/.test(url);
+  const isAmbiguous = /^[^/]*\/\/[^/?#@]*:[^/?#@]*(\/[^?]*@|[?#].*@)/.test(url);
   try {
-    if (!isAmbiguous) return parse(url);
+    if (!isAmbiguous) return parse(withoutTls);
   } catch {
     // The parser's message may quote the URL.
   }

@@ -20,7 +20,7 @@ export function rowsOf(publication: Publication, ...conditions: Sql[]): Sql {
     WHERE ${allOf([...conditions, hasPlace(publication)])}`;
 }
 
-function hasPlace({ table }: Publication): Sql {
+export function hasPlace({ table }: Publication): Sql {
   return sql`NOT ST_IsEmpty(${named('t', table.geometry.name)}::geometry)`;
 }
 

@@ -124,6 +124,23 @@ export class Properties {
     return sql`('{' || array_to_string(ARRAY[${joined(members)}]::text[], ',') || '}')`;
   }
 
+  /** A query that gives a row's properties as `key`, `type` and `value`, all text. */
+  pairs(): Sql {
+    const rows = this.plain.flatMap(({ name, column }) =>
+      Object.entries(valueOf(column)).map(
+        ([type, value]) => sql`(${name}::text, ${type}::text, (${value})::text COLLATE "C")`,
+      ),
+    );
+    const columns = rows.length > 0 ? joined(rows) : sql`('', '', NULL)`;
+    return sql`
+      SELECT * FROM (VALUES ${columns}) AS columns(key, type, value)
+      UNION ALL
+      SELECT key, jsonb_typeof(value), CASE jsonb_typeof(value)
+        WHEN 'number' THEN value::float8::text ELSE value #>> '{}' END
+      FROM jsonb_each(${this.document() ?? sql`NULL`})
+      WHERE jsonb_typeof(value) IN ('string', 'number', 'boolean')`;
+  }
+
   private holding(key: string): Document[] {
     if (this.taken.includes(key)) return [];
     return this.documents.filter(({ keys }) => keys?.includes(key) ?? true);

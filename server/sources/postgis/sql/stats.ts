@@ -5,7 +5,7 @@ import {
   QUANTILE_STEPS,
 } from '../../../../workers/common/query.js';
 import { joined, type Sql, sql, trusted } from '../../../postgres/sql.js';
-import { rowsOf } from './features.js';
+import { hasPlace, rowsOf } from './features.js';
 import { DEGREES } from './geometry.js';
 import type { Publication } from './publication.js';
 
@@ -17,7 +17,7 @@ const each = (count: number, write: (index: Sql) => Sql): Sql =>
 
 /** From `tally`, which has each distinct value of each field once, with how often it occurs. */
 const NUMBER_STATS = sql`
-  SELECT key, min(number), max(number), sum(number * (n / total)::float8) AS mean,
+  SELECT key, min(number), max(number), sum(number * (n / total)) AS mean,
     CASE WHEN min(number) = max(number) THEN ARRAY[sum(n)] ELSE ARRAY[
       ${each(HISTOGRAM_BINS, (bin) => sql`coalesce(sum(n) FILTER (WHERE bin = ${bin}), 0)`)}
     ] END AS histogram,
@@ -38,7 +38,9 @@ const NUMBER_STATS = sql`
 const VALUE_STATS = sql`
   SELECT key, sum(n) AS count, count(*) AS distinct_count,
     CASE WHEN min(type) = max(type) THEN initcap(min(type)) ELSE 'Mixed' END AS type,
-    json_agg(json_build_object('value', value, 'count', n) ORDER BY place)
+    json_agg(json_build_object(
+      'value', CASE type WHEN 'string' THEN to_json(value) ELSE value::json END, 'count', n
+    ) ORDER BY place)
       FILTER (WHERE place <= ${CATEGORIES}) AS categories
   FROM (
     SELECT *, row_number() OVER (PARTITION BY key ORDER BY n DESC, value) AS place FROM tally
@@ -62,12 +64,10 @@ export function statsQuery(publication: Publication, { filter, fields }: Selecti
           CASE WHEN ${has(3)} THEN 'polygon' END], NULL) AS kinds
       ${rowsOf(publication, publication.where())}
     ), tally AS (
-      SELECT key, value, jsonb_typeof(value) AS type, count(*) AS n
-      FROM (
-        SELECT ${properties.json()}::jsonb AS properties
-        ${rowsOf(publication, publication.where(filter))}
-      ) AS matching, jsonb_each(properties)
-      GROUP BY key, value
+      SELECT pair.key COLLATE "C", pair.type COLLATE "C", pair.value COLLATE "C", count(*)::float8 AS n
+      FROM ${publication.table.from} AS t, LATERAL (${properties.pairs()}) AS pair
+      WHERE ${publication.where(filter)} AND ${hasPlace(publication)} AND pair.value IS NOT NULL
+      GROUP BY 1, 2, 3
     ), fields AS (
       SELECT place, key, json_strip_nulls(json_build_object(
         'name', key, 'type', coalesce(v.type, known.type),
