@@ -45,6 +45,7 @@ export async function state({ quick, report }: Bench): Promise<void> {
   try {
     await withServer(replica(), (one) =>
       withServer(replica(), async (other) => {
+        await write(`${one.url}/vans`, 'PUT', points(0));
         const lags: number[] = [];
         for (let id = 0; id < (quick ? 50 : 300); id++)
           lags.push(await lagMs(one.url, other.url, id));
