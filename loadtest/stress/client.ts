@@ -1,6 +1,7 @@
 import { Agent, get } from 'node:http';
 
-const TIMEOUT_MS = 45_000;
+/** Longer than the server lets a request wait. */
+const TIMEOUT_MS = 35_000;
 
 export interface Answer {
   /** When it ended, in seconds from the start of the run. */
