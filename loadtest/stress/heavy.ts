@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { DATA_SETS, fileOf, placesOf } from '../data-sets/index.js';
 import { expectSuccess, sendLoad } from '../harness/http-load.js';
 import { pickOne, seededRandom } from '../harness/random.js';
@@ -37,5 +36,4 @@ export async function saturate(url: string, seconds: number): Promise<number> {
 
 export async function warmUp(url: string): Promise<void> {
   await saturate(url, WARM_UP_SECONDS);
-  await sleep(200);
 }

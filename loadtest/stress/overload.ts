@@ -14,9 +14,8 @@ export async function overload({ seconds }: { seconds: number }, report: Report)
     await warmUp(server.url);
     const peak = await saturate(server.url, Math.min(10, seconds / 4));
     const nextViewport = await heavyViewports();
-    const startedAt = Date.now();
+    const { startedAt, watching } = await watch(server, seconds);
     const client = new Client(server.url, startedAt);
-    const watching = watch(server, startedAt, seconds);
     let paths: string[] = [];
     const sending = atRate(peak * FACTOR, seconds, () => {
       if (paths.length === 0) paths = nextViewport();

@@ -63,9 +63,8 @@ export async function ramp(options: RampOptions, report: Report): Promise<void> 
 async function sendUsers(server: RunningServer, { users, seconds }: RampOptions): Promise<Run> {
   const nextViewport = await heavyViewports();
   const random = seededRandom(2);
-  const startedAt = Date.now();
+  const { startedAt, watching } = await watch(server, seconds);
   const client = new Client(server.url, startedAt);
-  const watching = watch(server, startedAt, seconds);
 
   async function beUser(index: number): Promise<void> {
     await sleep((index / users) * seconds * RAMP_SHARE * 1000);
@@ -100,7 +99,10 @@ function rowOf(server: string, { tiles, health, vitals }: Run, seconds: number):
 function chartOf(runs: Run[], { users, seconds }: RampOptions): string {
   // By the time of sending: a stalled server gives no answers to plot by the time of arrival.
   const eachSecond = (answers: Answer[], percent: number): Point[] => {
-    const sent = answers.map(({ at, ms }) => ({ at: at - ms / 1000, ms }));
+    // A refusal is quick, and would flatter the line.
+    const sent = answers
+      .filter(({ status }) => status !== 503)
+      .map(({ at, ms }) => ({ at: at - ms / 1000, ms }));
     return Array.from({ length: Math.floor(seconds) }, (_, second): Point => {
       const values = between(sent, second, second + 1).map(({ ms }) => ms);
       return [second + 0.5, percentile(values, percent)];

@@ -1,10 +1,12 @@
 import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { inChild } from '../harness/child.js';
 import type { RunningServer } from '../harness/server.js';
 import { median } from '../harness/statistics.js';
 import { atRate, Client, type Answer } from './client.js';
 
 const PROBES_PER_SECOND = 20;
+const HEAD_START_MS = 2000;
 
 export interface Vitals {
   at: number;
@@ -24,22 +26,33 @@ interface Watch {
   seconds: number;
 }
 
-/** Probes a server from a process of its own, where the load generator cannot delay the probes. */
-export function watch(
+/**
+ * Probes a server from a process of its own, where the load generator cannot delay the probes.
+ * Resolves at `startedAt`, when the load should begin.
+ */
+export async function watch(
   { url, pid }: RunningServer,
-  startedAt: number,
   seconds: number,
-): Promise<Watched> {
-  return inChild<typeof probe>(new URL(import.meta.url), { url, pid, startedAt, seconds });
+): Promise<{ startedAt: number; watching: Promise<Watched> }> {
+  const startedAt = Date.now() + HEAD_START_MS;
+  const watching = inChild<typeof probe>(new URL(import.meta.url), {
+    url,
+    pid,
+    startedAt,
+    seconds,
+  });
+  await sleep(HEAD_START_MS);
+  return { startedAt, watching };
 }
 
 export default async function probe({ url, pid, startedAt, seconds }: Watch): Promise<Watched> {
   const client = new Client(url, startedAt);
   const vitals: Vitals[] = [];
-  const sampler = setInterval(() => vitals.push({ at: client.seconds, ...vitalsOf(pid) }), 500);
   await client.get('/health');
   // The first probe mostly timed this process's own start.
   client.answers.length = 0;
+  await sleep(Math.max(0, startedAt - Date.now()));
+  const sampler = setInterval(() => vitals.push({ at: client.seconds, ...vitalsOf(pid) }), 500);
   await atRate(PROBES_PER_SECOND, seconds - client.seconds, () => client.get('/health'));
   clearInterval(sampler);
   client.close();
