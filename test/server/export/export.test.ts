@@ -11,7 +11,7 @@ import {
   readMbtiles,
   writeMbtiles,
 } from '../../support/archives.js';
-import { collection, point } from '../../support/live.js';
+import { collection, point, startLiveServer } from '../../support/live.js';
 import { findPostgres, startPostgres } from '../../support/postgres.js';
 import { eventually, makeFolder, PROGRAM, runProgram, startServer } from '../../support/server.js';
 import { decodeTile, fetchTile, tilePath } from '../../support/tiles.js';
@@ -89,12 +89,14 @@ describe('an export', () => {
       makeFolder({ 'spot.geojson': collection([point(1, [-100, 35])]) }),
       'spot.geojson',
     );
-    const [converted, joined] = await Promise.all([
+    const [converted, copied, joined] = await Promise.all([
       exportTo('again.mbtiles', [pmtiles.path]),
+      exportTo('copy.mbtiles', [mbtiles.path]),
       exportTo('both.mbtiles', [mbtiles.path, spot, '--min-zoom', '3', '--bbox', '170,30,-95,38']),
     ]);
     const before = readMbtiles(mbtiles.path).tiles;
     expect(readMbtiles(converted.path).tiles).toEqual(before);
+    expect(readMbtiles(copied.path).tiles).toEqual(before);
     const { tiles, metadata } = readMbtiles(joined.path);
     expect([...tiles.keys()].sort()).toEqual(['3/1/3', '3/7/3', '4/2/6', '4/3/6']);
     expect(decodeTile(tiles.get('4/3/6')).layers.map(({ name }) => name)).toEqual([
@@ -120,6 +122,26 @@ describe('an export', () => {
       maxZoom: 2,
     });
     expect(hex((await archive.getZxy(2, 1, 3)).data)).toBe(hex(png));
+  });
+
+  it('takes a live layer as it is stored, and a combination as its members', async () => {
+    const sources = {
+      vans: { live: true },
+      cities: { input: CITIES },
+      lines: { input: BORDERS },
+      both: { combine: ['vans', 'lines'] },
+    };
+    const config = { state: makeFolder(), sources };
+    const server = await startLiveServer([], { config });
+    await server.post('/vans/features', collection([point(1, [5, 5]), point(2, [6, 6])]));
+    await server.delete('/vans/features/1');
+    await server.stop();
+    const { path } = await exportTo('live.mbtiles', ['--only', 'both', '--max-zoom', '0'], {
+      config,
+    });
+    const { layers } = decodeTile(readMbtiles(path).tiles.get('0/0/0'));
+    expect(layers.map(({ name }) => name)).toEqual(['vans', 'lines']);
+    expect(layers[0].features.map(({ id }) => id)).toEqual([2]);
   });
 
   it('picks a top zoom and says so, and replaces a file only with --force', async () => {

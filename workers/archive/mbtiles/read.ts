@@ -24,6 +24,8 @@ const LOCK_WAIT_MS = 1000;
 // Any column may hold text, and the driver aborts the process at text that is not UTF-8.
 const TILES_OF_ZOOM = 'SELECT CAST(tile_data AS BLOB) FROM tiles WHERE zoom_level = ?';
 const ONE_TILE = `${TILES_OF_ZOOM} AND tile_column = ? AND tile_row = ?`;
+const NEXT_TILE = `SELECT tile_column + 0, tile_row + 0 FROM tiles
+  WHERE zoom_level = ? AND (tile_column, tile_row) >= (?, ?) ORDER BY tile_column, tile_row LIMIT 1`;
 
 export async function openMbtiles(path: string): Promise<Archive> {
   const file = new FileRanges(path);
@@ -91,14 +93,16 @@ class MbtilesArchive implements Archive {
     return Promise.resolve(toTile(data));
   }
 
+  /** Skips from column to column: given two ranges, SQLite would read each column whole. */
   hasTilesIn({ z, x, y }: TileAddress, zoom: number): Promise<boolean> {
     const side = 2 ** (zoom - z);
-    const [column, row] = [x * side, rowOf(z, y) * side];
-    const query = `SELECT 1 FROM tiles WHERE zoom_level = ?
-      AND tile_column BETWEEN ? AND ? AND tile_row BETWEEN ? AND ? LIMIT 1`;
-    return Promise.resolve(
-      Boolean(this.first(query, zoom, column, column + side - 1, row, row + side - 1)),
-    );
+    const [end, bottom] = [(x + 1) * side, rowOf(z, y) * side];
+    for (let from = x * side; from < end;) {
+      const [column, row] = (this.row(NEXT_TILE, [zoom, from, bottom]) ?? [end]) as number[];
+      if (column < end && row >= bottom && row < bottom + side) return Promise.resolve(true);
+      from = Math.max(row < bottom ? column : column + 1, from + 1);
+    }
+    return Promise.resolve(false);
   }
 
   countTiles(): number {
@@ -113,10 +117,14 @@ class MbtilesArchive implements Archive {
 
   /** The first column of the first row. */
   private first(query: string, ...values: number[]): unknown {
+    return this.row(query, values)?.[0];
+  }
+
+  private row(query: string, values: number[]): unknown[] | undefined {
     try {
       let statement = this.statements.get(query);
       if (!statement) this.statements.set(query, (statement = this.database.prepare(query).raw()));
-      return (statement.get(values) as unknown[] | undefined)?.[0];
+      return statement.get(values) as unknown[] | undefined;
     } catch (error) {
       // A statement that has failed is not reset.
       this.statements.delete(query);
