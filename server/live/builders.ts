@@ -68,9 +68,9 @@ export class Builders {
   }
 
   /** Takes note of buffers that are no longer used. */
-  drop(buffers: readonly ArrayBufferLike[]): void {
-    for (const buffer of buffers) {
-      if (buffer instanceof SharedArrayBuffer) this.droppedBytes += buffer.byteLength;
+  drop(dropped: readonly { buffer: ArrayBufferLike; byteLength: number }[]): void {
+    for (const { buffer, byteLength } of dropped) {
+      if (buffer instanceof SharedArrayBuffer) this.droppedBytes += byteLength;
     }
     if (this.droppedBytes >= RELEASE_NOW_BYTES) this.release();
     else if (this.droppedBytes >= RELEASE_SOON_BYTES) {

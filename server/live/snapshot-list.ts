@@ -22,7 +22,7 @@ class Entry implements Weighed {
   }
 
   get weight(): number {
-    return this.snapshot.buffer.byteLength * (1 - this.waste);
+    return this.snapshot.byteLength * (1 - this.waste);
   }
 }
 
@@ -74,7 +74,7 @@ export class SnapshotList {
       chunks.length === 0
         ? { added: [], wholeIds: 0 }
         : await builders[run]('buildLayer', { ...this.rules, chunks }, bytesOf(chunks));
-    builders.drop(chunks.map(({ buffer }) => buffer));
+    builders.drop(chunks);
     this.setEntries(added.map((built) => new Entry(built)));
     this.tick = 0;
     this.wholeIds = wholeIds;
@@ -96,7 +96,7 @@ export class SnapshotList {
       if (retiredAt) kept[index].snapshot = { ...kept[index].snapshot, retiredAt };
     });
     const left = kept.filter((entry) => entry.busy || entry.waste < 1);
-    builders.drop(chunks.map(({ buffer }) => buffer));
+    builders.drop(chunks);
     this.setEntries([...left, ...applied.added.map((built) => new Entry(built))]);
     this.tick = input.tick;
     this.wholeIds += applied.wholeIds;
@@ -124,7 +124,7 @@ export class SnapshotList {
     return async () => {
       const start = this.entries.indexOf(sources[0]);
       // The layer was replaced meanwhile.
-      if (start < 0) return builders.drop(built ? [built.snapshot.buffer] : []);
+      if (start < 0) return builders.drop(built ? [built.snapshot] : []);
       const merged = built ? [new Entry(built)] : [];
       for (const entry of merged) {
         entry.retired = retiredIn(sources) - retiredBefore;
@@ -140,7 +140,7 @@ export class SnapshotList {
 
   private setEntries(entries: Entry[]): void {
     const dropped = this.entries.filter((entry) => !entries.includes(entry));
-    this.builders.drop(dropped.map(({ snapshot }) => snapshot.buffer));
+    this.builders.drop(dropped.map(({ snapshot }) => snapshot));
     this.entries = entries;
   }
 }

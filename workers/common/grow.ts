@@ -1,6 +1,6 @@
 import { UserError } from './errors.js';
 
-type NumberArray = Uint8Array | Int32Array | Uint32Array | Float32Array | Float64Array;
+export type NumberArray = Uint8Array | Int32Array | Uint32Array | Float32Array | Float64Array;
 
 /** Array buffers escape a thread's heap limit, so scratch space has a limit of its own. */
 const MAX_SCRATCH_BYTES = 2 ** 30;

@@ -62,6 +62,8 @@ export interface Snapshot {
   /** Unique in the process; workers keep their opened views under it. */
   key: string;
   buffer: ArrayBufferLike;
+  /** How much of the buffer is used. */
+  byteLength: number;
 }
 
 export interface LayerSnapshot extends Snapshot {

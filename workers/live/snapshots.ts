@@ -60,7 +60,7 @@ class Assembly {
     for (let feature = 0; feature < view.featureCount; feature++) {
       if (!isThere(snapshot, feature, tick)) continue;
       this.builder.copy(view, feature);
-      this.bytes += snapshot.buffer.byteLength / view.featureCount;
+      this.bytes += snapshot.byteLength / view.featureCount;
     }
   }
 

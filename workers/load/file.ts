@@ -43,7 +43,7 @@ export function listLayers(request: FileRequest): Promise<string[]> {
 export function loadFile(request: LoadRequest): Promise<LoadedFile> {
   return withInput(request.input, request, async (input) => {
     const { snapshot, summary, notes } = await buildLayer(input, request, true);
-    const hash = hashOf(new Uint8Array(snapshot.buffer));
+    const hash = hashOf(new Uint8Array(snapshot.buffer, 0, snapshot.byteLength));
     return { snapshot, summary, hash, bytes: input.file.size, notes };
   });
 }

@@ -13,6 +13,7 @@ const RESERVE_BYTES = 64 * 2 ** 20;
  */
 export class MemoryGuard {
   private readonly heldBefore = heldBytes();
+  private readonly residentBefore = process.memoryUsage.rss();
   private checkedAt = performance.now();
 
   constructor(private readonly availableBytes = availableMemory) {}
@@ -32,7 +33,9 @@ export class MemoryGuard {
   }
 
   private fits(): boolean {
-    return heldBytes() - this.heldBefore + RESERVE_BYTES < this.availableBytes();
+    // Arrays are larger than what is used of them, and the process grows for other reasons too.
+    const grown = process.memoryUsage.rss() - this.residentBefore;
+    return Math.min(heldBytes() - this.heldBefore, grown) + RESERVE_BYTES < this.availableBytes();
   }
 }
 

@@ -53,7 +53,11 @@ export async function loadTable(
     throw explain(error);
   }
   const { snapshot, summary } = builder.finish();
-  return { snapshot, summary, hash: hashOf(new Uint8Array(snapshot.buffer)) };
+  return {
+    snapshot,
+    summary,
+    hash: hashOf(new Uint8Array(snapshot.buffer, 0, snapshot.byteLength)),
+  };
 }
 
 async function readRows(

@@ -1,6 +1,7 @@
 import Flatbush from 'flatbush';
 import { WORLD_SIZE } from '../common/mercator.js';
 import { CONTESTANT, LAST_LEVEL } from '../geometry/grid-rank.js';
+import { allocate } from './allocate.js';
 import { sumUpCrowds } from './crowds.js';
 import {
   aligned,
@@ -56,7 +57,7 @@ class BandWriter {
     private readonly parts: PartBuilder,
     private readonly ranking: Ranking,
   ) {
-    this.entries = new Int32Array(parts.count * ENTRY.stride);
+    this.entries = allocate(Int32Array, parts.count * ENTRY.stride);
     this.entryFloats = asFloats(this.entries);
     this.entryDoubles = asDoubles(this.entries);
   }
@@ -94,7 +95,7 @@ class BandWriter {
   }
 
   treeSection(): Uint8Array {
-    const section = new Uint8Array(this.treeBytes);
+    const section = allocate(Uint8Array, this.treeBytes);
     for (const [{ treeOffset }, tree] of this.trees) {
       tree.finish();
       section.set(new Uint8Array(tree.data), treeOffset);

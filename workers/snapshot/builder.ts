@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Geometry } from 'geojson';
 import { UserError } from '../common/errors.js';
-import { withRoom } from '../common/grow.js';
 import type {
   BuildSettings,
   FeatureId,
@@ -12,6 +11,7 @@ import type {
 import { type Bounds, type Box, boxToBounds } from '../common/mercator.js';
 import { isWholeId, toFeatureId, toValue } from '../common/values.js';
 import { emptyBox, extendBox } from '../geometry/polyline.js';
+import { bytesToAskFor, withLayerRoom } from './allocate.js';
 import { indexParts } from './bands.js';
 import { pathOf, roundDegrees } from './geometry.js';
 import { indexIds } from './id-index.js';
@@ -106,16 +106,16 @@ export class SnapshotBuilder {
       const size = (bytes / 2 ** 30).toFixed(1);
       throw new UserError(`the layer needs ${size} GiB, and one may take 4 GiB`, 'too-large');
     }
-    const buffer = shared ? new SharedArrayBuffer(bytes) : new ArrayBuffer(bytes);
+    const buffer = shared ? new SharedArrayBuffer(bytesToAskFor(bytes)) : new ArrayBuffer(bytes);
     writeSections(sections, buffer);
-    return { snapshot: { key: randomUUID(), buffer }, summary: this.summary() };
+    return { snapshot: { key: randomUUID(), buffer, byteLength: bytes }, summary: this.summary() };
   }
 
   private beginFeature(priorityProperty: unknown): void {
     if (this.settings.priority === undefined) return this.parts.beginFeature(this.count, undefined);
     const value = toValue(priorityProperty);
     const priority = Number.isFinite(value) ? (value as number) : NO_PRIORITY;
-    this.priorities = withRoom(this.priorities, this.count + 1, MAX_SNAPSHOT_BYTES);
+    this.priorities = withLayerRoom(this.priorities, this.count + 1);
     this.priorities[this.count] = priority;
     this.parts.beginFeature(this.count, priority);
   }
@@ -133,8 +133,8 @@ export class SnapshotBuilder {
     extendBox(this.box, this.parts.featureBox);
 
     if (this.count + 2 > this.ids.length) {
-      this.ids = withRoom(this.ids, this.count + 2, MAX_SNAPSHOT_BYTES);
-      this.features = withRoom(this.features, this.ids.length * FEATURE.stride, MAX_SNAPSHOT_BYTES);
+      this.ids = withLayerRoom(this.ids, this.count + 2);
+      this.features = withLayerRoom(this.features, this.ids.length * FEATURE.stride);
     }
     this.ids[this.count] = isWhole ? id : serial;
     this.features[this.count * FEATURE.stride + FEATURE.flags] = flags;

@@ -2,6 +2,7 @@ import { PbfWriter } from 'pbf';
 import type { FeatureId } from '../common/layer.js';
 import { isWholeId } from '../common/values.js';
 import { scramble } from '../geometry/grid-rank.js';
+import { allocate } from './allocate.js';
 import { FEATURE, HAS_TAG_ID, HAS_WHOLE_ID, type Sections } from './layout.js';
 import { hashBytes, writeValue } from './values.js';
 
@@ -24,7 +25,7 @@ export function hashId(id: FeatureId): number {
 /** Builds the `idSlots` section. Of features that share an id, it holds the first. */
 export function indexIds(sections: IdSections, idCount: number): Int32Array {
   const { features, ids, tags, valueBytes, valueStarts } = sections;
-  const slots = new Int32Array(2 ** Math.ceil(Math.log2(idCount * 1.5 + 1)));
+  const slots = allocate(Int32Array, 2 ** Math.ceil(Math.log2(idCount * 1.5 + 1)));
   const mask = slots.length - 1;
 
   /** A whole id, the negative of one plus the number of a value, or NaN for no id. */

@@ -1,6 +1,7 @@
 import { withRoom } from '../common/grow.js';
 import { type Box, WORLD_MAX, WORLD_MIN } from '../common/mercator.js';
 import { emptyBox, extendBox, type Polyline } from '../geometry/polyline.js';
+import { withLayerRoom } from './allocate.js';
 import { asFloats, HOLE, LINE, MAX_SNAPSHOT_BYTES, PART, POINT, SHELL, VERTEX } from './layout.js';
 import { writeVertexTree } from './vertex-tree.js';
 
@@ -94,13 +95,13 @@ export class PartBuilder {
 
   private makeRoom(points: number): void {
     if ((this.count + 2) * PART.stride > this.parts.length) {
-      this.parts = withRoom(this.parts, (this.count + 2) * PART.stride, MAX_SNAPSHOT_BYTES);
+      this.parts = withLayerRoom(this.parts, (this.count + 2) * PART.stride);
       const length = Math.floor(this.parts.length / PART.stride) * MEASURES.stride;
-      this.measures = withRoom(this.measures, length, 4 * MAX_SNAPSHOT_BYTES);
+      this.measures = withLayerRoom(this.measures, length, 4 * MAX_SNAPSHOT_BYTES);
     }
     const length = (this.vertexCount + points) * VERTEX.stride;
     if (length > this.vertices.length) {
-      this.vertices = withRoom(this.vertices, length, MAX_SNAPSHOT_BYTES);
+      this.vertices = withLayerRoom(this.vertices, length);
       this.distances = asFloats(this.vertices);
     }
   }

@@ -1,4 +1,5 @@
 import { CONTESTANT, LAST_LEVEL, luckAt, middle, rankOnGrids } from '../geometry/grid-rank.js';
+import { allocate } from './allocate.js';
 import { HOLE, LINE, PART, POINT } from './layout.js';
 import { MEASURES, type PartBuilder } from './parts.js';
 
@@ -21,8 +22,8 @@ export function rankParts({ parts, measures, count }: PartBuilder): Ranking {
   for (let part = 0; part < count; part++) kindStarts[parts[part * PART.stride + PART.kind] + 1]++;
   for (let kind = POINT; kind <= HOLE; kind++) kindStarts[kind + 1] += kindStarts[kind];
 
-  const contestants = new Int32Array(count * CONTESTANT.stride);
-  const luck = new Int32Array(count);
+  const contestants = allocate(Int32Array, count * CONTESTANT.stride);
+  const luck = allocate(Int32Array, count);
   const next = [...kindStarts];
   for (let part = 0; part < count; part++) {
     const at = next[parts[part * PART.stride + PART.kind]]++ * CONTESTANT.stride;

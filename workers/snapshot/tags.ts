@@ -1,7 +1,7 @@
-import { withRoom } from '../common/grow.js';
 import type { FeatureId, Field, Value } from '../common/layer.js';
 import { fieldTypeOf, isNested, toValue } from '../common/values.js';
-import { HAS_TAG_ID, ID_TAG_IS_ADDED, MAX_SNAPSHOT_BYTES } from './layout.js';
+import { withLayerRoom } from './allocate.js';
+import { HAS_TAG_ID, ID_TAG_IS_ADDED } from './layout.js';
 import { ValueDictionary } from './values.js';
 
 export type Properties = Record<string, unknown>;
@@ -75,7 +75,7 @@ export class TagBuilder {
       if (column.type !== fieldTypeOf(value)) column.type = 'Mixed';
     }
     if (this.end === this.tags.length) {
-      this.tags = withRoom(this.tags, this.end + 2, MAX_SNAPSHOT_BYTES);
+      this.tags = withLayerRoom(this.tags, this.end + 2);
     }
     this.tags[this.end++] = column.number;
     this.tags[this.end++] = column.lastNumber;

@@ -1,8 +1,8 @@
 import { type PbfReader, PbfWriter } from 'pbf';
-import { withRoom } from '../common/grow.js';
 import type { Value } from '../common/layer.js';
 import { scramble } from '../geometry/grid-rank.js';
-import { MAX_SNAPSHOT_BYTES, type Sections } from './layout.js';
+import { allocate, withLayerRoom } from './allocate.js';
+import { type Sections } from './layout.js';
 
 // Field numbers of vector_tile.proto.
 const LAYER_VALUES = 4;
@@ -113,8 +113,8 @@ export class ValueDictionary {
   private keepTail(isJson: boolean): number {
     const number = this.count++;
     if (number + 2 > this.starts.length) {
-      this.starts = withRoom(this.starts, number + 2, MAX_SNAPSHOT_BYTES);
-      this.isJson = withRoom(this.isJson, this.starts.length, MAX_SNAPSHOT_BYTES);
+      this.starts = withLayerRoom(this.starts, number + 2);
+      this.isJson = withLayerRoom(this.isJson, this.starts.length);
     }
     this.starts[number + 1] = this.pbf.pos;
     this.isJson[number] = isJson ? 1 : 0;
@@ -123,7 +123,7 @@ export class ValueDictionary {
 
   private growSlots(): void {
     const old = this.slots;
-    const slots = (this.slots = new Int32Array(old.length * (old.length < 2 ** 22 ? 4 : 2)));
+    const slots = (this.slots = allocate(Int32Array, old.length * (old.length < 2 ** 22 ? 4 : 2)));
     const mask = slots.length - 2;
     for (let from = 0; from < old.length; from += 2) {
       if (old[from + 1] === 0) continue;

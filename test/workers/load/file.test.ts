@@ -71,7 +71,7 @@ describe('loading a file', () => {
     const guard = new MemoryGuard(() => 200e6);
     clock.mockReturnValue(1000);
     guard.check();
-    const held = new Uint8Array(1e9);
+    const held = new Uint8Array(400e6).fill(1);
     clock.mockReturnValue(2000);
     expect(() => guard.check(), `with ${held.length} bytes`).toThrow(/does not fit in memory/);
     clock.mockRestore();

@@ -19,9 +19,7 @@ const heavy = (round: number) =>
 
 it('30 reloads leave no retired snapshot in memory', async () => {
   const folder = makeFolder(Object.fromEntries(NAMES.map((name) => [`${name}.geojson`, heavy(0)])));
-  // By default glibc keeps freed blocks of this size for reuse, which would look like a leak.
-  const env = { MALLOC_MMAP_THRESHOLD_: '4000000' };
-  const server = await startServer([folder, '--workers', '2'], { env });
+  const server = await startServer([folder, '--workers', '2']);
   const resident = async () => {
     const metrics = await (await server.get('/_/metrics')).text();
     return Number(/^process_resident_memory_bytes (\d+)/m.exec(metrics)![1]);
