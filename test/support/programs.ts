@@ -9,10 +9,14 @@ export function findProgram(name: string, howToGet: string, folders: string[] = 
   const path = [...(process.env.PATH ?? '').split(delimiter), ...folders]
     .map((folder) => join(folder, name))
     .find(isExecutable);
-  if (path) return path;
+  if (!path) reportMissing(name, howToGet);
+  return path;
+}
+
+/** Says why tests are skipped. Under CI=true it throws instead. */
+export function reportMissing(name: string, howToGet: string) {
   if (process.env.CI === 'true') throw new Error(`These tests need ${name}: ${howToGet}`);
   process.stderr.write(`Skipping the tests that need ${name}: ${howToGet}\n`);
-  return undefined;
 }
 
 function isExecutable(path: string) {

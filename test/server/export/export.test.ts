@@ -12,7 +12,7 @@ import {
   writeMbtiles,
 } from '../../support/archives.js';
 import { collection, point, startLiveServer } from '../../support/live.js';
-import { findPostgres, startPostgres } from '../../support/postgres.js';
+import { hasPostgres, startPostgres } from '../../support/postgres.js';
 import { eventually, makeFolder, PROGRAM, runProgram, startServer } from '../../support/server.js';
 import { decodeTile, fetchTile, tilePath } from '../../support/tiles.js';
 
@@ -200,7 +200,7 @@ describe('an export', () => {
   });
 });
 
-it.skipIf(!findPostgres())(
+it.skipIf(!hasPostgres())(
   'exports the tables of a database as their mirrors are served',
   async () => {
     const db = await startPostgres();

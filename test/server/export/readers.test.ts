@@ -7,7 +7,7 @@ import type { Browser } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { exportTo, pngOf, pointTile, writeMbtiles } from '../../support/archives.js';
 import { chromiumPath, colourAt, launchBrowser, servePage } from '../../support/browser.js';
-import { findProgram } from '../../support/programs.js';
+import { findProgram, reportMissing } from '../../support/programs.js';
 import { eventually, makeFolder, startServer } from '../../support/server.js';
 import { featuresAt, fetchTileAt } from '../../support/tiles.js';
 import { BETWEEN, EAST, HOLE, pixelOf, SQUARES, VIEWPORT, WEST, ZOOM } from '../viewer/places.js';
@@ -21,8 +21,9 @@ const squares = join(makeFolder({ 'squares.geojson': SQUARES }), 'squares.geojso
 for (const driver of ['MBTiles', 'PMTiles']) {
   const name = `squares.${driver.toLowerCase()}`;
   const hasDriver = drivers.includes(driver);
-  if (!hasDriver)
-    process.stderr.write(`Skipping GDAL's ${driver}: PMTiles needs GDAL 3.8 or later\n`);
+  if (ogr2ogr && !hasDriver) {
+    reportMissing(`GDAL's ${driver} driver`, 'install GDAL 3.8 or later (conda-forge has it)');
+  }
 
   describe.skipIf(!hasDriver)(`GDAL's ${driver}`, () => {
     it('finds every feature of an export, with its area', async () => {

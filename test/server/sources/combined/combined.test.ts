@@ -9,7 +9,7 @@ import {
   point,
   startLiveServer,
 } from '../../../support/live.js';
-import { findPostgres, startPostgres } from '../../../support/postgres.js';
+import { hasPostgres, startPostgres } from '../../../support/postgres.js';
 import {
   eventually,
   makeFolder,
@@ -177,7 +177,7 @@ describe('a combination', () => {
     expect([code, stderr]).toEqual([1, expect.stringMatching(message)]);
   });
 
-  it.skipIf(!findPostgres())(
+  it.skipIf(!hasPostgres())(
     'joins a table, whose hidden columns stay hidden from a filter',
     async () => {
       const db = await startPostgres();
