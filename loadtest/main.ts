@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { DATA_SETS } from './data-sets/index.js';
+import { DATA_SETS, DEFAULT_SETS } from './data-sets/index.js';
 import { describeMachine, Report } from './harness/report.js';
 import { SOAKS, SUITES } from './suites/index.js';
 
@@ -41,7 +41,7 @@ const options = command.opts<{
   format: string;
 }>();
 const suites = pick('suite', command.args.length ? { ...SUITES, ...SOAKS } : SUITES, command.args);
-const sets = pick('data set', DATA_SETS, options.sets).map(([, set]) => set);
+const sets = pick('data set', DATA_SETS, options.sets ?? DEFAULT_SETS).map(([, set]) => set);
 const report = new Report();
 
 console.log(describeMachine());

@@ -4,7 +4,7 @@ import { pickOne, seededRandom } from '../harness/random.js';
 import { builtFile, readFeatures, writeFeatures } from './files.js';
 import { positionsOf, roundDegrees } from './positions.js';
 
-export type DataSetName = 'cities' | 'counties' | 'streets' | 'coast';
+export type DataSetName = 'cities' | 'counties' | 'streets' | 'coast' | 'astana' | 'lakes';
 
 export interface DataSet {
   /** Also the name of the source when its file is served. */
@@ -18,7 +18,12 @@ export const DATA_SETS: Record<DataSetName, DataSet> = {
   counties: { name: 'counties', zooms: [2, 10] },
   streets: { name: 'streets', zooms: [13, 17] },
   coast: { name: 'coast', zooms: [0, 14] },
+  astana: { name: 'astana', zooms: [11, 16] },
+  lakes: { name: 'lakes', zooms: [3, 12] },
 };
+
+/** The targets are about these. The others are kept out of tuning, to show whether it carries over. */
+export const DEFAULT_SETS: DataSetName[] = ['cities', 'counties', 'streets', 'coast'];
 
 const PLACE_COUNT = 10_000;
 

@@ -12,6 +12,7 @@ export const SUITES: Record<string, () => Promise<{ default: Suite }>> = {
   postgis: () => import('./postgis/index.js'),
   queries: () => import('./queries.js'),
   scale: () => import('./scale.js'),
+  tour: () => import('./tour.js'),
 };
 
 /** These take long, so they run only if named. */

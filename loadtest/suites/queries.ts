@@ -5,23 +5,14 @@ import { DEFAULT_TILE_SETTINGS, type Layer } from '../../dist/workers/common/lay
 import { cutTile } from '../../dist/workers/cut/cut.js';
 import { findFeature } from '../../dist/workers/query/features.js';
 import { SnapshotBuilder } from '../../dist/workers/snapshot/builder.js';
-import { type DataSetName, featuresOf } from '../data-sets/index.js';
+import { FILTERS } from '../data-sets/filters.js';
+import { featuresOf } from '../data-sets/index.js';
 import { seededRandom } from '../harness/random.js';
 import type { Row } from '../harness/report.js';
 import { median } from '../harness/statistics.js';
 import type { Bench } from '../harness/suite.js';
 import { tileLists } from '../harness/tile-lists.js';
 
-/** The first of each keeps every feature: the worst case, as it saves the cut no work. */
-const FILTERS: Record<DataSetName, string[]> = {
-  cities: [
-    "population >= 0 AND country <> 'XX'",
-    "population > 5000 AND CASEI(name) LIKE CASEI('%a%')",
-  ],
-  counties: ["name <> 'Nowhere'", "name LIKE '%on'"],
-  streets: ["highway IS NULL OR highway <> 'none'", "highway IN ('primary', 'residential')"],
-  coast: ["A3 <> 'XXX'", "A3 < 'M'"],
-};
 const RARE_FILTERS = ["kind = 'kind 7'", 'reading < 0.001'];
 const ROUNDS = 7;
 const LOOKUPS = 20_000;

@@ -8,12 +8,21 @@ import { geometricMean } from '../../harness/statistics.js';
 import type { Bench } from '../../harness/suite.js';
 import { exportWithTilewright, exportWithTippecanoe, hasTippecanoe } from './programs.js';
 
-const MAX_ZOOMS: Record<DataSetName, number> = { cities: 12, counties: 12, streets: 16, coast: 10 };
+const MAX_ZOOMS: Record<DataSetName, number> = {
+  cities: 12,
+  counties: 12,
+  streets: 16,
+  coast: 10,
+  astana: 16,
+  lakes: 9,
+};
 const QUICK_MAX_ZOOMS: Record<DataSetName, number> = {
   cities: 9,
   counties: 9,
   streets: 13,
   coast: 4,
+  astana: 13,
+  lakes: 4,
 };
 
 export default async function exportSuite(bench: Bench): Promise<void> {

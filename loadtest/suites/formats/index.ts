@@ -13,6 +13,8 @@ const VERTICES: Record<DataSetName, number> = {
   counties: 700_000,
   streets: 400_000,
   coast: 1_000_000,
+  astana: 400_000,
+  lakes: 1_000_000,
 };
 
 interface Result {
