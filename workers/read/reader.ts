@@ -43,6 +43,8 @@ export interface LayerReader {
   crs?: string;
   /** Whether `crs` may still change while the batches are read, as it can in GeoJSON. */
   crsMayFollow?: boolean;
+  /** Whether the layer calls its coordinates longitude and latitude. */
+  isNamedDegrees?: boolean;
   /** The columns, in formats that declare them. Complete once the batches are read. */
   fields?: string[];
   /** The column that the features' ids come from. It is not among their properties. */

@@ -26,16 +26,33 @@ export async function scanLayer<S extends Sink>(
   createSink: () => S,
 ): Promise<Scan<S>> {
   const { crs, forcedCrs } = options;
-  // --crs holds for all inputs, and those in degrees seldom say so. No projected data fits in the few
-  // metres that degrees span.
+  // --crs holds for all inputs, and those in degrees seldom say so.
   if ((forcedCrs ?? layer.crs) === undefined && crs !== undefined && resolveCrs(crs).isProjected) {
     try {
-      return await scanWith(layer, { forcedCrs, onUnknown: checkDegrees }, createSink);
+      return await scanAsDegrees(layer, resolveCrs(crs), createSink);
     } catch (error) {
       if (!(error instanceof NotDegrees)) throw error;
     }
   }
   return scanWith(layer, { crs, forcedCrs }, createSink);
+}
+
+/** Refuses a layer that could as well be in the projected CRS that is on offer. */
+async function scanAsDegrees<S extends Sink>(
+  layer: LayerReader,
+  offered: Crs,
+  createSink: () => S,
+): Promise<Scan<S>> {
+  let unknown = 0;
+  const onUnknown = (geometry: Geometry): void => {
+    unknown++;
+    checkDegrees(geometry);
+  };
+  const scan = await scanWith(layer, { onUnknown }, createSink);
+  if (unknown === 0 || scan.crs || layer.isNamedDegrees || !offered.mayLookLikeDegrees) return scan;
+  throw new UserError(
+    `its coordinates could be degrees, or lie near the origin of ${offered.name}; set the source's "crs" to that or to EPSG:4326, or leave out --crs`,
+  );
 }
 
 interface Placing extends Pick<ReadOptions, 'crs' | 'forcedCrs'> {

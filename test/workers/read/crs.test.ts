@@ -1,7 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { reproject } from '../../../workers/read/crs/reproject.js';
 import { resolveCrs } from '../../../workers/read/crs/resolve.js';
-import { featureOf, fileWith, read } from '../../support/read.js';
+import { findProgram } from '../../support/programs.js';
+import { convert, featureOf, fileWith, read } from '../../support/read.js';
+
+const ogr2ogr = findProgram('ogr2ogr', 'apt-get install gdal-bin');
 
 function inDegrees(crs, ...coordinates) {
   reproject({ type: 'LineString', coordinates }, resolveCrs(crs));
@@ -34,8 +37,55 @@ describe('a CRS', () => {
       /"Old" has a datum whose shift/,
     ],
     ['+proj=longlat +ellps=airy +nadgrids=some.gsb', /needs grid files/],
+    ['ESRI:54003', /only for a sphere/],
+    ['EPSG:3349', /EPSG:3349 is withdrawn/],
   ])('is refused by name if it cannot be placed: %s', (name, message) => {
     expect(() => resolveCrs(name)).toThrow(message);
+  });
+
+  it.each([
+    ['EPSG:4267', [177, 52]],
+    ['EPSG:4312', [21, 44]],
+    ['EPSG:4144', [90, 24]],
+    ['EPSG:4248', [-50, 2]],
+    ['EPSG:4270', [49, 26]],
+    ['EPSG:4630', [-139.55, -8.9]],
+  ])('is refused where the shift of its datum does not hold: %s', (name, position) => {
+    expect(() => inDegrees(name, position)).toThrow(new RegExp(`${name} has a datum .* at `));
+  });
+
+  it('that states its own shift is taken at its word anywhere', () => {
+    const stated = '+proj=longlat +ellps=clrk66 +towgs84=-8,160,176';
+    expect(inDegrees(stated, [177, 52])).toEqual([near(177, 52, 2)]);
+  });
+
+  it.runIf(ogr2ogr).each([
+    [27200, [174.78, -41.29]],
+    [3413, [-51.7, 64.2]],
+    [3995, [15.6, 78.2]],
+    [3031, [166.7, -77.8]],
+    [31253, [16.37, 48.21]],
+    [31256, [16.37, 48.21]],
+    [6316, [20.46, 44.82]],
+    [26715, [-93.27, 44.98]],
+  ])('puts what GDAL wrote in EPSG:%i back in its place', async (code, place) => {
+    const source = fileWith('a.geojson', featureOf('Point', place));
+    const { features } = await read(convert(ogr2ogr, source, 'a.shp', '-t_srs', `EPSG:${code}`));
+    expect(features[0].geometry.coordinates).toEqual(near(...place, 3));
+  });
+
+  it('gets the shift that holds for it, where its datum has several', () => {
+    expect(inDegrees('EPSG:31277', [7500434, 4872829])).toEqual([near(21, 44, 3)]);
+    expect(inDegrees('EPSG:4727', [-177.381012, 28.201782])).toEqual([near(-177.38, 28.205)]);
+  });
+
+  it('given for all inputs is refused for one that could be in degrees or near its origin', async () => {
+    const crs = '+proj=tmerc +lat_0=47 +lon_0=8 +ellps=GRS80';
+    const site = fileWith('site.csv', 'x,y\n20,30\n');
+    await expect(read(site, { crs })).rejects.toThrow(/could be degrees, or .*source's "crs"/);
+    const placeIn = async (...args) => (await read(...args)).features[0].geometry.coordinates;
+    expect(await placeIn(site, { forcedCrs: crs })).toEqual(near(8.00026, 47.00027));
+    expect(await placeIn(fileWith('a.csv', 'lon,lat\n20,30\n'), { crs })).toEqual([20, 30]);
   });
 
   it('places Krovak coordinates of either sign alike', () => {

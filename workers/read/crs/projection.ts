@@ -1,6 +1,7 @@
 import type proj4 from 'proj4';
 import { codeOfWkt, codesOnDatum, loadProj4, namesIn, projTextOf, wktOf } from './catalog.js';
 import { unknownCrs, type Definition } from './definition.js';
+import { betterShiftOf, regionOf, type Region } from './regions.js';
 
 type Proj = InstanceType<typeof proj4.Proj>;
 
@@ -11,19 +12,32 @@ export interface Projection extends Proj {
   long0?: number;
   lat0?: number;
   lat_ts?: number;
+  x0?: number;
+  y0?: number;
   from_greenwich?: number;
   datum: Proj['datum'] & { datum_params?: number[]; grids?: { isNull: boolean }[] };
   /** Ours: proj4 takes every geographic system to be in degrees. */
   isInGrads?: boolean;
+  /** Ours: outside it, the shift that we chose is wrong. */
+  region?: Region;
 }
 
 /** NAD27 needs grid files, which we do not ship. This is its mean shift in the 48 states (EPSG:1173). */
 const NAD27 = '+ellps=clrk66 +towgs84=-8,160,176';
 
+/** On an ellipsoid these land kilometres off. The atlas's .prj leaves out that it means a sphere. */
+const ONLY_ON_A_SPHERE =
+  /\+proj=(ortho|mill|vandg)\b|"(Orthographic|Miller.Cylindrical|Van.der.Grinten.?I?)"|US_National_Atlas/i;
+/** Withdrawn codes that the list of PROJ texts and EPSG define differently. */
+const DISPUTED_CODES = [2155, 2171, 2194, 2934, 3349, 4088];
+
 const STATES_ITS_SHIFT = /\btowgs84\b|\bBOUNDCRS\b/i;
 const NEEDS_NO_LOOKUP = /\+datum=|\+towgs84=0,0,0\b/;
 
 export function toProjection({ name, code, text }: Definition): Projection {
+  if (code && DISPUTED_CODES.includes(code)) {
+    throw unknownCrs(name, 'is withdrawn, and programs disagree on what it means');
+  }
   const listed = code ? projTextOf(code) : undefined;
   const describe = (): string | undefined => text ?? (code ? wktOf(code) : undefined);
   const source = listed ? withoutGrids(listed) : describe();
@@ -34,10 +48,19 @@ export function toProjection({ name, code, text }: Definition): Projection {
     if (known && projTextOf(known)) return toProjection({ name, code: known, text });
     throw unknownCrs(name, 'is unknown, or uses a projection that proj4 does not have');
   }
-  if (listed ? NEEDS_NO_LOOKUP.test(source) : STATES_ITS_SHIFT.test(source)) return projection;
-  const description = describe() ?? '';
-  projection.datum = findDatum(description, projection.datum.a) ?? projection.datum;
-  projection.isInGrads = projection.projName === 'longlat' && /"grad"/i.test(description);
+  if (projection.datum.es !== 0 && ONLY_ON_A_SPHERE.test(source)) {
+    throw unknownCrs(name, 'uses a projection that proj4 has only for a sphere');
+  }
+  if (!listed && STATES_ITS_SHIFT.test(source)) return projection;
+  if (!listed || !NEEDS_NO_LOOKUP.test(source)) {
+    const description = describe() ?? '';
+    projection.datum = findDatum(description, projection.datum.a) ?? projection.datum;
+    projection.isInGrads = projection.projName === 'longlat' && /"grad"/i.test(description);
+  }
+  const shift = betterShiftOf(projection);
+  const { a, b } = projection.datum;
+  if (shift) projection.datum = parse(`+proj=longlat +a=${a} +b=${b} +towgs84=${shift}`)!.datum;
+  projection.region = regionOf(projection);
   return projection;
 }
 
@@ -76,12 +99,10 @@ function parse(source: string): Projection | undefined {
   }
 }
 
-/** Puts what proj4 would misread into words that it knows. */
+/** Puts what proj4 would misread into words that it knows. Its "South_Pole" serves for either pole. */
 function respell(source: string): string {
-  if (!source.includes('Polar_Stereographic_Variant_B')) {
-    return source.replace(/\+datum=NAD27/i, NAD27);
-  }
   return source
-    .replace('Polar_Stereographic_Variant_B', 'Stereographic_South_Pole')
+    .replace(/\+datum=NAD27/i, NAD27)
+    .replace(/Polar_Stereographic_Variant_B|Stereographic_North_Pole/, 'Stereographic_South_Pole')
     .replace('Longitude_Of_Origin', 'Central_Meridian');
 }

@@ -4,12 +4,15 @@ import { WORLD_SIZE, xToLongitude, yToLatitude } from '../../common/mercator.js'
 import { loadProj4 } from './catalog.js';
 import { readDefinition, unknownCrs } from './definition.js';
 import { toProjection, type Projection } from './projection.js';
+import type { Region } from './regions.js';
 
 export interface Crs {
   name: string;
   isProjected: boolean;
   /** Whether the projection runs on across 180°, so that edges there take the short way. */
   spansAntimeridian: boolean;
+  /** Whether data may well lie so near its origin that the coordinates could pass for degrees. */
+  mayLookLikeDegrees?: boolean;
   /** Works in place, and returns false if the position is nowhere. Absent if there is nothing to do. */
   toDegrees?: (position: Position) => boolean;
 }
@@ -22,6 +25,9 @@ const WORLD_PER_METRE = WORLD_SIZE / (2 * Math.PI * EQUATOR_RADIUS);
 // The values of proj4's datum_type.
 const GRID_SHIFT = 3;
 const NO_DATUM = 5;
+
+/** A registered grid with a false origin this far from its centre has no data around 0, 0. */
+const FALSE_ORIGIN_METRES = 10_000;
 
 const resolved = new LRUCache<string, Crs>({ max: 100 });
 let last: { stated: string; crs: Crs } | undefined;
@@ -61,10 +67,12 @@ function createCrs(stated: string): Crs {
   // Positive Krovak coordinates are a southing and a smaller westing, which few definitions say.
   const isKrovak = /krovak/i.test(projection.projName);
   const isTurned = /[ws]/.test(projection.axis);
+  const { region, x0 = 0, y0 = 0 } = projection;
   return {
     name,
     isProjected,
     spansAntimeridian,
+    mayLookLikeDegrees: !code || Math.hypot(x0, y0) < FALSE_ORIGIN_METRES,
     toDegrees(position) {
       const [x, y] = position;
       if (!Number.isFinite(x + y)) return false;
@@ -76,9 +84,17 @@ function createCrs(stated: string): Crs {
         ? place[0]
         : place[0] + 360 * Math.round((x * scale - place[0]) / 360);
       position[1] = place[1];
-      return Number.isFinite(place[0] + place[1]);
+      if (!Number.isFinite(place[0] + place[1])) return false;
+      if (region) checkWithin(region, place, name);
+      return true;
     },
   };
+}
+
+function checkWithin([west, south, east, north]: Region, [x, y]: Position, name: string): void {
+  if (x >= west && x <= east && y >= south && y <= north) return;
+  const place = `[${x.toFixed(2)}, ${y.toFixed(2)}]`;
+  throw unknownCrs(name, `has a datum whose shift to WGS 84 (+towgs84) is not known at ${place}`);
 }
 
 function checkUsable({ projName, datum }: Projection, name: string): void {

@@ -35,13 +35,14 @@ export async function openTable(chunks: () => Chunks, options: ReadOptions): Pro
   const { place, names } = layout;
   const runs = (): AsyncGenerator<Rows> => readRows(texts(), layout.delimiter, layout.skipped);
   const crs = options.forcedCrs ?? options.crs;
-  const inDegrees =
-    ('x' in place && place.isNamedDegrees) || crs === undefined || !isProjected(crs);
+  const isNamedDegrees = 'x' in place && place.isNamedDegrees;
+  const inDegrees = isNamedDegrees || crs === undefined || !isProjected(crs);
   const { marks, notes } = await surveyColumns(runs(), layout, inDegrees);
   const used = 'x' in place ? [place.x, place.y] : [place.geometry];
   const columns = [...names.keys()].filter((column) => !used.includes(column));
   return {
     notes,
+    isNamedDegrees,
     fields: columns.map((column) => names[column]),
     async *batches() {
       let unplaced: string | undefined;
