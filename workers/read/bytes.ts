@@ -1,5 +1,6 @@
 import { UserError } from '../common/errors.js';
 import { featureTooLarge, MAX_FEATURE_BYTES } from './limits.js';
+import { checkRoomToDecode } from './room.js';
 
 /** The part of a stream of bytes that is being parsed. */
 export class ByteWindow {
@@ -39,6 +40,12 @@ export class ByteWindow {
   /** As `fill`, for bytes that must be there. */
   async need(length: number, limit?: number): Promise<void> {
     if (!(await this.fill(length, limit))) throw cutOff(this.name);
+  }
+
+  /** As `need`, for a record whose positions are about to be put on the heap. */
+  async needGeometry(length: number): Promise<void> {
+    await this.need(length);
+    checkRoomToDecode(length);
   }
 
   async take(length: number): Promise<Buffer> {

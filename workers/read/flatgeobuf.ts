@@ -64,7 +64,7 @@ export async function* readFeatures(window: ByteWindow): AsyncGenerator<Batch> {
       const features: RawFeature[] = [];
       try {
         await window.need(SIZE_BYTES);
-        await window.need(SIZE_BYTES + window.bytes.readUInt32LE(window.at));
+        await window.needGeometry(SIZE_BYTES + window.bytes.readUInt32LE(window.at));
         takeFeatures(window, header, features);
       } catch (error) {
         throw located(asDamage(error, 'the file'), placeOf(features.length));

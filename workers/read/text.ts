@@ -35,10 +35,14 @@ export async function* decodeText(chunks: Chunks, encoding?: string): AsyncGener
   yield decode();
 }
 
-export function countLineBreaks(text: string, lineBreak = '\n'): number {
+export function countIn(text: string, mark: string): number {
   let count = 0;
-  for (let at = text.indexOf(lineBreak); at >= 0; at = text.indexOf(lineBreak, at + 1)) count++;
+  for (let at = text.indexOf(mark); at >= 0; at = text.indexOf(mark, at + 1)) count++;
   return count;
+}
+
+export function countLineBreaks(text: string, lineBreak = '\n'): number {
+  return countIn(text, lineBreak);
 }
 
 /** Whole texts one by one, for formats whose specification fixes the encoding. */

@@ -10,6 +10,7 @@ import { crsName } from './json/feature.js';
 import { holdsUnsafeNumber, isObject, parseJson, syntaxFault } from './json/parse.js';
 import { featureTooLarge, MAX_FEATURE_BYTES } from './limits.js';
 import { located, type Batch, type LayerReader, type ReadOptions } from './reader.js';
+import { checkRoomToDecode } from './room.js';
 import { countLineBreaks, readText } from './text.js';
 
 /** What a position takes in the binary formats. */
@@ -40,6 +41,7 @@ export async function openLayer(file: DataFile, options: ReadOptions): Promise<L
           do {
             const count = countPositions(topology, members[next]);
             if (count * POSITION_BYTES > MAX_FEATURE_BYTES) throw featureTooLarge();
+            checkRoomToDecode(count * POSITION_BYTES);
             positions += count;
             features.push(toFeature(topology, members[next]));
           } while (

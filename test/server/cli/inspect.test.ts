@@ -23,6 +23,16 @@ describe('tilewright inspect', () => {
     );
   });
 
+  it.each([
+    ['a.csv', `lon,lat\n1,2${','.repeat(12e6)}\n`],
+    ['b.csv', `wkt\n"LINESTRING(${'1 1,2 2,'.repeat(1e6)}3 3)"\n`],
+  ])('refuses a row of %s that would overrun the heap, by its line', async (name, text) => {
+    const env = { NODE_OPTIONS: '--max-old-space-size=64' };
+    const { code, stderr } = await runProgram(['inspect', fileWith(name, text)], { env });
+    expect(stderr).toMatch(/csv: line 2: reading this row would run out of memory/);
+    expect(code).toBe(1);
+  });
+
   it('shows what takes the bytes of a tile, from a URL or a file', async () => {
     const rows = [1, 2, 3].map((n) => `${n},${n},a,${String(n).repeat(500)}x`);
     const server = await startServer([

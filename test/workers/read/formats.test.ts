@@ -361,6 +361,29 @@ describe('GeoParquet', () => {
     },
   );
 
+  it('keeps decimals, 64-bit integers and times exact, at any depth', async () => {
+    const { features } = await read(fixture('columns.parquet'));
+    expect(valuesOf(features[0])).toEqual({
+      count: '18446744073709551615',
+      wide: '-12345678901234567890123',
+      round: '9007199254740993',
+      price: -0.07,
+      day: '1899-12-31',
+      local: '1969-12-31T23:59:59.123456',
+      clock: '07:30:00',
+      ids: '["9007199254740993",null,-1]',
+      ratios: '[0.1]',
+      names: '{"de":"Zürich"}',
+      sale: JSON.stringify({
+        price: 19.99,
+        ref: '12345678901234567890123',
+        day: '2024-02-29',
+        at: '2024-02-29T12:00:00.000',
+        clock: '07:30:00',
+      }),
+    });
+  });
+
   it('meets damage with a clear error', () => {
     const input = fileWith('a.parquet', '');
     return expectToWithstand(input, input, readFileSync(fixture('wkb.parquet')));

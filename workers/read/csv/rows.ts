@@ -2,8 +2,9 @@ import Papa from 'papaparse';
 import { UserError } from '../../common/errors.js';
 import { featureTooLarge, MAX_FEATURE_BYTES } from '../limits.js';
 import { located } from '../reader.js';
+import { checkRoom, POSITION_HEAP_BYTES } from '../room.js';
 import { TextWindow } from '../text-window.js';
-import { countLineBreaks } from '../text.js';
+import { countIn, countLineBreaks } from '../text.js';
 
 /** Small enough that a run's cells die young. */
 const RUN_LENGTH = 32 * 1024;
@@ -46,8 +47,13 @@ export async function* readRows(
       while (!ended && window.unread < length) ended = !(await window.extend(MAX_FEATURE_BYTES));
       const start = window.at;
       const text = window.text.slice(start, start + length);
-      const { data, errors, meta } = splitRows(text, delimiter, !ended);
       const placeAt = window.placeFinder();
+      try {
+        if (length > RUN_LENGTH) checkRoomToSplit(text, delimiter);
+      } catch (error) {
+        throw located(error, placeAt(start));
+      }
+      const { data, errors, meta } = splitRows(text, delimiter, !ended);
       const placeOfRow = (row: number): string => placeAt(start + offsetOfRow(text, data, row));
       const fault = errors.find(({ row = 0 }) => row < data.length);
       if (fault) throw located(badQuotes(fault), placeOfRow(fault.row ?? 0));
@@ -63,6 +69,13 @@ export async function* readRows(
   } finally {
     await texts.return(undefined);
   }
+}
+
+/** Each mark may start a cell, a row or a position of WKT, which is the largest of them. */
+function checkRoomToSplit(text: string, delimiter: string): void {
+  let marks = 0;
+  for (const mark of new Set([delimiter, ',', '\n'])) marks += countIn(text, mark);
+  checkRoom(marks * POSITION_HEAP_BYTES, 'reading this row');
 }
 
 function offsetOfRow(text: string, rows: string[][], row: number): number {

@@ -1,6 +1,7 @@
 import type { Geometry, Position } from 'geojson';
 import { UserError } from '../../common/errors.js';
 import { featureTooLarge, MAX_FEATURE_BYTES, MAX_NESTING, tooDeep } from '../limits.js';
+import { checkRoomToDecode } from '../room.js';
 import { pointAt, Shape, ShapeMaker, unknownShape } from './shapes.js';
 
 // PostGIS sets flags in the type, where ISO adds thousands to it.
@@ -17,6 +18,7 @@ const SMALLEST_GEOMETRY_BYTES = 9;
  */
 export function parseWkb(bytes: Uint8Array, onSrid?: (srid: number) => void): Geometry | null {
   if (bytes.length > MAX_FEATURE_BYTES) throw featureTooLarge();
+  checkRoomToDecode(bytes.length);
   return new WkbParser(bytes, onSrid).geometry(0);
 }
 

@@ -21,6 +21,7 @@ import {
   type RawFeature,
   type ReadOptions,
 } from '../reader.js';
+import { checkRoom, SLOT_BYTES } from '../room.js';
 import { findGeometry, type GeometryColumn } from './geometry.js';
 import { PARSERS, takeConverter, type Converter } from './values.js';
 
@@ -37,7 +38,7 @@ interface Table {
   file: AsyncBuffer;
   metadata: FileMetaData;
   geometry: GeometryColumn;
-  columns: { name: string; convert?: Converter }[];
+  columns: { name: string; convert: Converter }[];
 }
 
 export async function listLayers(file: DataFile, options: ReadOptions): Promise<string[]> {
@@ -71,11 +72,12 @@ async function openTable(source: DataFile, options: ReadOptions): Promise<Table 
     await access(source.path, constants.R_OK);
     const file = bufferOf(source);
     const metadata = await parquetMetadataAsync(file, { geoparquet: false });
-    const elements = parquetSchema(metadata).children.map(({ element }) => element);
+    const { children } = parquetSchema(metadata);
+    const elements = children.map(({ element }) => element);
     const geometry = findGeometry(metadata, elements, options.geometry);
-    const columns = elements
-      .filter(({ name }) => !geometry?.hidden.includes(name))
-      .map((element) => ({ name: element.name, convert: takeConverter(element) }));
+    const columns = children
+      .filter(({ element }) => !geometry?.hidden.includes(element.name))
+      .map((tree) => ({ name: tree.element.name, convert: takeConverter(tree) }));
     return geometry && { file, metadata, geometry, columns };
   } catch (error) {
     throw asDamage(error, NAME);
@@ -107,9 +109,12 @@ async function readGroup(table: Table, group: RowGroup, first: number): Promise<
   const names = [...table.columns.map(({ name }) => name), table.geometry.name];
   const length = Number(group.num_rows);
   // However well a value packs, it takes a slot in an array.
-  if (Math.max(Number(group.total_byte_size), 8 * length * names.length) > MAX_ROW_GROUP_BYTES) {
+  const slotBytes = SLOT_BYTES * length * names.length;
+  if (Math.max(Number(group.total_byte_size), slotBytes) > MAX_ROW_GROUP_BYTES) {
     throw tooLarge('a row group', MAX_ROW_GROUP_BYTES, 'write the file with smaller ones');
   }
+  // The library has arrays of its own, and a growing array is held twice.
+  checkRoom(3 * slotBytes, 'unpacking a row group');
   const values = new Map(names.map((name) => [name, [] as unknown[]]));
   try {
     await parquetRead({
@@ -151,8 +156,8 @@ function takeBatch(
       for (let i = 0; i < columns.length; i++) {
         const { name, convert } = columns[i];
         const raw = values[i][row];
-        const value = convert && raw != null ? convert(raw) : raw;
-        if (value != null && !(value instanceof Uint8Array)) setProperty(properties, name, value);
+        const value = raw == null ? raw : convert(raw);
+        if (value != null) setProperty(properties, name, value);
       }
       const shape = shapes[row];
       features.push({ properties, geometry: geometry.decode(shape) });

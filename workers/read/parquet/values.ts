@@ -1,4 +1,5 @@
-import type { ParquetParsers, SchemaElement } from 'hyparquet';
+import type { ParquetParsers, SchemaElement, SchemaTree } from 'hyparquet';
+import { isListLike, isMapLike } from 'hyparquet/src/schema.js';
 import { exactNumber, widenFloat } from '../columns.js';
 import { parseJsonColumn } from '../json/parse.js';
 import { decodeUtf8 } from '../text.js';
@@ -31,10 +32,37 @@ function isoTime(count: bigint, digits: number): string | null {
 export type Converter = (value: unknown) => unknown;
 
 /**
- * What a top-level column's values still need once the library has read them. It takes a decimal's
- * type out of the schema, since the library would round the digits.
+ * What a column's values, at any depth, still need once the library has read them. It takes a
+ * decimal's type out of the schema, since the library would round the digits.
  */
-export function takeConverter(element: SchemaElement): Converter | undefined {
+export function takeConverter(tree: SchemaTree): Converter {
+  const { element, children } = tree;
+  if (element.logical_type?.type === 'VARIANT') return (value) => value;
+  if (children.length === 0) return throughLists(takeLeafConverter(element));
+  const [entry] = children;
+  if (isListLike(tree))
+    return takeConverter(entry.children.length === 1 ? entry.children[0] : entry);
+  const ofMap = isMapLike(tree) ? takeConverter(entry.children[1]) : undefined;
+  const members = new Map(
+    ofMap ? [] : children.map((one) => [one.element.name, takeConverter(one)]),
+  );
+  return throughLists((value) =>
+    Object.fromEntries(
+      Object.entries(value as object).map(([name, member]) => [
+        name,
+        (ofMap ?? members.get(name))?.(member),
+      ]),
+    ),
+  );
+}
+
+function throughLists(convert: Converter): Converter {
+  const visit: Converter = (value) =>
+    value == null ? null : Array.isArray(value) ? value.map(visit) : convert(value);
+  return visit;
+}
+
+function takeLeafConverter(element: SchemaElement): Converter {
   const { logical_type: logical, converted_type: converted, type } = element;
   if (converted === 'DECIMAL' || logical?.type === 'DECIMAL') {
     const scale = logical?.type === 'DECIMAL' ? logical.scale : (element.scale ?? 0);
@@ -51,13 +79,15 @@ export function takeConverter(element: SchemaElement): Converter | undefined {
         ?.slice(11, -1)
         .replace(/\.000$/, '');
   }
-  return type === 'FLOAT' ? (value) => widenFloat(value as number) : undefined;
+  if (type === 'FLOAT') return (value) => widenFloat(value as number);
+  return (value) => (value instanceof Uint8Array ? undefined : value);
 }
 
 function decimal(value: number | bigint | Uint8Array, scale: number): number | string {
   const units =
     value instanceof Uint8Array
       ? BigInt.asIntN(8 * value.length, BigInt(`0x0${Buffer.from(value).toString('hex')}`))
-      : value;
-  return exactNumber(scale === 0 ? String(units) : `${units}e${-scale}`);
+      : BigInt(value);
+  const one = 10n ** BigInt(scale);
+  return exactNumber(units % one === 0n ? String(units / one) : `${units}e${-scale}`);
 }

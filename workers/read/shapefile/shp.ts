@@ -55,7 +55,7 @@ export async function* readShapes(
       if (gap !== 0) await window.skip(gap);
       if (window.unread < RECORD_HEADER_BYTES) await window.need(RECORD_HEADER_BYTES);
       const length = RECORD_HEADER_BYTES + 2 * window.bytes.readUInt32BE(window.at + 4);
-      if (window.unread < length) await window.need(length);
+      if (window.unread < length) await window.needGeometry(length);
       shapes.push(parseShape(window.view, window.at + RECORD_HEADER_BYTES, window.at + length));
       window.at += length;
       position += gap + length;

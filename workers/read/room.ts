@@ -1,0 +1,43 @@
+// Node ends a thread that runs out of heap, but only between steps. A single step that overruns the
+// heap, such as `JSON.parse` or the growth of a long array, ends the whole process.
+import { getHeapStatistics } from 'node:v8';
+import { collectGarbage } from '../common/collect.js';
+import { UserError } from '../common/errors.js';
+import { countIn } from './text.js';
+
+const ALWAYS_FITS = 16 * 2 ** 20;
+const CONTAINER_BYTES = 48;
+/** What a member takes in its array or object. */
+export const SLOT_BYTES = 8;
+/** An array of two doubles. */
+export const POSITION_HEAP_BYTES = 72;
+
+/** Throws unless the heap can take so many bytes for `what`. */
+export function checkRoom(bytes: number, what: string): void {
+  if (fits(bytes)) return;
+  collectGarbage();
+  if (fits(bytes)) return;
+  throw new UserError(
+    `${what} would run out of memory; split it, or raise the limit with NODE_OPTIONS=--max-old-space-size=<MB>`,
+    'too-large',
+  );
+}
+
+export function checkRoomToParse(text: string): void {
+  if (fits(text.length * CONTAINER_BYTES)) return;
+  const containers = countIn(text, '[') + countIn(text, '{');
+  checkRoom(
+    containers * CONTAINER_BYTES + countIn(text, ',') * SLOT_BYTES + text.length,
+    `parsing ${Math.round(text.length / 1e6)} MB of JSON in one piece`,
+  );
+}
+
+/** For a geometry that is stored as doubles, in so many bytes. */
+export function checkRoomToDecode(length: number): void {
+  checkRoom((length / 16) * POSITION_HEAP_BYTES, 'reading this geometry');
+}
+
+function fits(bytes: number): boolean {
+  // Half of what is free, as the limit counts space that lasting objects cannot use.
+  return bytes < ALWAYS_FITS || bytes < getHeapStatistics().total_available_size / 2;
+}
