@@ -14,11 +14,12 @@ import { parseTilePath, tileRequestOf, type TilePath } from './tile-request.js';
 import { checkReadToken } from './tokens.js';
 
 const TILE_PATH = /^\/(?!_\/)([^/]+)\/([^/]+)\/([^/]+)\/([^/]+)$/;
+const FOR_GOOD = 'max-age=31536000, immutable';
 
 export function tileRoute(router: Router, context: Context, access: Access): void {
   const { catalog, config, tiles } = context;
   const { requests } = context.metrics;
-  const immutable = cacheControl(config, 'public, max-age=31536000, immutable');
+  const immutable = cacheControl(config, `public, ${FOR_GOOD}`);
   const revalidate = cacheControl(config);
 
   // With `get`, Express would answer OPTIONS for the like paths of an app that we are mounted in.
@@ -71,8 +72,12 @@ export function tileRoute(router: Router, context: Context, access: Access): voi
   }
 
   function cachingOf(description: SourceDescription, version?: string | null): string {
-    if (version && version === description.contentHash) return immutable;
-    return description.cacheControl ? cacheControl(config, description.cacheControl) : revalidate;
+    const { contentHash, cacheControl: own } = description;
+    const isVersioned = version && version === contentHash;
+    if (!own) return isVersioned ? immutable : revalidate;
+    // A version says how long a tile stays right, not who may keep it.
+    if (!isVersioned || /no-store/i.test(own)) return cacheControl(config, own);
+    return /private/i.test(own) ? `private, ${FOR_GOOD}` : immutable;
   }
 
   function send(

@@ -100,6 +100,16 @@ describe('a combination', () => {
     expect((await tileOf('trees,shops')).headers.get('cache-control')).toBe('private, no-cache');
   });
 
+  it("keeps a private member's tiles from shared caches under a versioned URL too", async () => {
+    for (const name of ['shops', 'trees,shops']) {
+      const { search } = new URL((await server.json(`/${name}`)).tiles[0]);
+      expect(search).toMatch(/^\?v=/);
+      expect((await tileOf(name + search)).headers.get('cache-control')).toBe(
+        'private, max-age=31536000, immutable',
+      );
+    }
+  });
+
   it('applies a filter and fields to every member', async () => {
     expect(contentsOf(await tileOf("city?filter=kind='oak'&fields=height"))).toEqual({
       trees: [{ height: 5 }],
