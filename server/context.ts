@@ -25,4 +25,6 @@ export interface Context {
   closing: AbortSignal;
   /** Whether sources follow changes to their data. A command that reads once does not. */
   follow: boolean;
+  /** The file that an export will replace. A folder that holds it passes it over. */
+  output?: string;
 }

@@ -21,7 +21,11 @@ export class Engine {
   private readonly shutdown = new AbortController();
   private closed: Promise<void> | undefined;
 
-  constructor(config: Config, log: Logger, { follow = true } = {}) {
+  constructor(
+    config: Config,
+    log: Logger,
+    { follow = true, output }: Partial<Pick<Context, 'follow' | 'output'>> = {},
+  ) {
     setMaxListeners(0, this.shutdown.signal);
     const pools = createPools({
       workers: config.workers,
@@ -41,6 +45,7 @@ export class Engine {
       loaded: false,
       closing: this.shutdown.signal,
       follow,
+      output,
     };
     this.discovered = this.discover();
     this.context.catalog.discovery = this.discovered.catch(() => {});

@@ -72,7 +72,7 @@ async function exportArchive(config: Config, flags: Flags): Promise<void> {
 
   const log = await createLog(config);
   const limits = { cut_timeout: NO_LIMIT_MS, max_wait: NO_LIMIT_MS, max_queue: Infinity };
-  const engine = new Engine({ ...config, ...limits }, log, { follow: false });
+  const engine = new Engine({ ...config, ...limits }, log, { follow: false, output: output.path });
   const { context } = engine;
   context.pools.cut.warm();
   await engine.ready.finally(showBar(() => loadsBar(context)));

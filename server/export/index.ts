@@ -32,7 +32,7 @@ export class Export {
   async run(): Promise<{ stored: number; bytes: number }> {
     const { context, output, options } = this;
     const { pools, config } = context;
-    const members = chooseMembers(context, output.path, options.sources);
+    const members = chooseMembers(context, options.sources);
     const [surveys] = await Promise.all([
       Promise.all(
         members.flatMap(({ data }) =>

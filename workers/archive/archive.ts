@@ -1,10 +1,11 @@
 import { archiveKindOf, type ArchiveInfo } from '../common/archive.js';
 import { messageOf, UserError } from '../common/errors.js';
-import { isUrl } from '../common/formats.js';
+import { displayName, isUrl } from '../common/formats.js';
 import type { TileAddress } from '../common/mercator.js';
 import type { Encoding } from '../common/tile.js';
 import { asNetworkError } from '../read/download.js';
 import { asUserError } from '../read/file.js';
+import { located } from '../read/reader.js';
 
 export interface StoredTile {
   body: Uint8Array;
@@ -40,6 +41,11 @@ export function blameArchive(error: unknown): UserError {
   const known = asUserError(asNetworkError(error));
   if (known instanceof UserError) return known;
   return damaged(messageOf(error));
+}
+
+/** As `blameArchive`, for a message that must say which archive it is about. */
+export function blameInput(error: unknown, input: string): unknown {
+  return located(blameArchive(error), displayName(input));
 }
 
 export function damaged(detail: string): UserError {

@@ -1,12 +1,17 @@
 /** Serving from archives. A thread keeps each open under a key that its caller chooses. */
 import { type ArchiveInfo, archiveKindOf, type ArchiveVersion } from '../common/archive.js';
 import { UserError } from '../common/errors.js';
-import { displayName } from '../common/formats.js';
 import type { TileAddress } from '../common/mercator.js';
 import { type Encoding, MVT_TYPE, type Tile } from '../common/tile.js';
 import { hashOf, pack, unpack } from '../pack.js';
-import { located } from '../read/reader.js';
-import { type Archive, blameArchive, openArchive, replaced, type StoredTile } from './archive.js';
+import {
+  type Archive,
+  blameArchive,
+  blameInput,
+  openArchive,
+  replaced,
+  type StoredTile,
+} from './archive.js';
 
 export interface HeldArchive extends ArchiveVersion {
   key: string;
@@ -26,7 +31,7 @@ async function openNamed(input: string): Promise<Archive> {
   try {
     return await openArchive(input);
   } catch (error) {
-    throw located(blameArchive(error), displayName(input));
+    throw blameInput(error, input);
   }
 }
 
@@ -105,7 +110,7 @@ export async function inspectArchive({ input }: { input: string }): Promise<Arch
       ...info,
     };
   } catch (error) {
-    throw located(blameArchive(error), displayName(input));
+    throw blameInput(error, input);
   } finally {
     archive.close();
   }

@@ -1,9 +1,13 @@
-import { type Archive, blameArchive, type StoredTile } from '../archive/archive.js';
-import { type HeldArchive, heldArchive } from '../archive/tasks.js';
-import { displayName } from '../common/formats.js';
+import { type Archive, blameInput, type StoredTile } from '../archive/archive.js';
+import { type HeldArchive, heldArchive, isEmpty } from '../archive/tasks.js';
 import type { TileAddress } from '../common/mercator.js';
 import { MVT_TYPE } from '../common/tile.js';
-import { located } from '../read/reader.js';
+import { unpack } from '../pack.js';
+
+/** What one member adds to a tile. */
+export interface Piece extends StoredTile {
+  unpacked(): Uint8Array;
+}
 
 /** An archive that is being exported. Its errors name it. */
 export class ArchiveMember {
@@ -24,8 +28,21 @@ export class ArchiveMember {
     return naming(this.input, () => this.archive.hasTilesIn(area, zoom));
   }
 
-  read(address: TileAddress): Promise<StoredTile | undefined> {
-    return naming(this.input, () => this.archive.read(address));
+  /** Undefined if the tile is missing or empty. */
+  read(address: TileAddress): Promise<Piece | undefined> {
+    const { archive, input } = this;
+    return naming(input, async () => {
+      const tile = await archive.read(address);
+      if (!tile || isEmpty(tile)) return undefined;
+      const unpacked = (): Uint8Array => {
+        try {
+          return unpack(tile.body, tile.encoding);
+        } catch (error) {
+          throw blameInput(error, input);
+        }
+      };
+      return { ...tile, unpacked };
+    });
   }
 }
 
@@ -33,6 +50,6 @@ async function naming<T>(input: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
-    throw located(blameArchive(error), displayName(input));
+    throw blameInput(error, input);
   }
 }

@@ -1,12 +1,10 @@
-import type { StoredTile } from '../archive/archive.js';
-import { type HeldArchive, isEmpty } from '../archive/tasks.js';
+import type { HeldArchive } from '../archive/tasks.js';
 import type { Block, Square, TileBatch } from '../common/export.js';
 import type { Layer } from '../common/layer.js';
 import { type Box, type TileAddress, tileBox } from '../common/mercator.js';
 import { cutTile } from '../cut/cut.js';
-import { unpack } from '../pack.js';
 import type { TaskContext } from '../threads/runner.js';
-import { ArchiveMember } from './archive-member.js';
+import { ArchiveMember, type Piece } from './archive-member.js';
 import { BatchBuilder } from './batch.js';
 import { quarterOf } from './hilbert.js';
 import { Outlines, type Part } from './outlines.js';
@@ -146,22 +144,25 @@ class Walk {
   }
 
   private async join(address: TileAddress): Promise<number> {
-    const pieces: StoredTile[] = [];
+    const { batch } = this;
+    const pieces: Piece[] = [];
     for (const member of this.members) {
-      const piece: StoredTile | undefined =
+      const piece =
         member instanceof ArchiveMember
           ? await member.read(address)
-          : { body: this.cutLayer(member, address).slice(), encoding: 'identity' };
-      if (piece && !isEmpty(piece)) pieces.push(piece);
+          : this.cutPiece(member, address);
+      if (piece) pieces.push(piece);
     }
     if (pieces.length === 0) return EMPTY;
-    if (this.archives[0].isRaster)
-      return this.batch.keep(unpack(pieces[0].body, pieces[0].encoding), true);
-    if (pieces.length === 1 && pieces[0].encoding === 'gzip')
-      return this.batch.keep(pieces[0].body, true);
-    return this.batch.keep(
-      Buffer.concat(pieces.map(({ body, encoding }) => unpack(body, encoding))),
-    );
+    const [first] = pieces;
+    if (this.archives[0].isRaster) return batch.keep(first.unpacked(), true);
+    if (pieces.length === 1 && first.encoding === 'gzip') return batch.keep(first.body, true);
+    return batch.keep(Buffer.concat(pieces.map((piece) => piece.unpacked())));
+  }
+
+  private cutPiece(member: LayerMember, address: TileAddress): Piece | undefined {
+    const body = this.cutLayer(member, address).slice();
+    return body.length > 0 ? { body, encoding: 'identity', unpacked: () => body } : undefined;
   }
 }
 

@@ -3,6 +3,8 @@ import { basename, dirname, join } from 'node:path';
 import type { Logger } from 'pino';
 import type { FileSpec } from './kinds.js';
 
+type NamedFile = Pick<FileSpec, 'input' | 'name' | 'table'>;
+
 /** The layers of a file that a folder must leave alone. */
 export type Withheld = readonly string[] | 'all';
 
@@ -18,13 +20,13 @@ async function placesOf(path: string): Promise<string[]> {
  * publish in full what a configured source limits with `fields` or `filter`.
  */
 export class Overlap {
-  private readonly named: Promise<{ spec: FileSpec; places: string[] }[]>;
+  private readonly named: Promise<{ spec: NamedFile; places: string[] }[]>;
   /** For each file, the folder that found it first. */
   private readonly finders = new Map<string, string>();
   private readonly explained = new Set<string>();
 
   constructor(
-    namedFiles: FileSpec[],
+    namedFiles: NamedFile[],
     private readonly log: Logger,
   ) {
     this.named = Promise.all(

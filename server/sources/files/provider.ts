@@ -62,6 +62,7 @@ async function isFolder({ input, name }: FileSpec): Promise<boolean> {
 async function localInputs(specs: FileSpec[], context: Context): Promise<LocalInput[]> {
   const areFolders = await Promise.all(specs.map(isFolder));
   const files = specs.filter((_, i) => !areFolders[i]);
-  const overlap = new Overlap(files, context.log);
+  const { output, log } = context;
+  const overlap = new Overlap(output ? [...files, { input: output }] : files, log);
   return specs.map((spec, i) => new LocalInput(spec, context, areFolders[i] ? overlap : undefined));
 }

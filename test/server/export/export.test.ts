@@ -2,12 +2,14 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, it } from 'vitest';
 import {
   addressesTo,
   exportTo,
   openPmtiles,
   pngOf,
+  pointTile,
   readMbtiles,
   writeMbtiles,
 } from '../../support/archives.js';
@@ -159,6 +161,50 @@ describe('an export', () => {
       numAddressedTiles: 11,
     });
     expect(readdirSync(cwd).sort()).toEqual(['out.pmtiles', 'spot.geojson']);
+  });
+
+  it('gives the same layers again when its last output lies in the folder', async () => {
+    const cwd = makeFolder({ 'spot.geojson': collection([point(1, [5, 5])]) });
+    for (let turn = 0; turn < 2; turn++) {
+      const args = ['export', '.', '-o', 'spot.mbtiles', '--max-zoom', '0', '--force'];
+      expect(await runProgram(args, { cwd })).toMatchObject({ code: 0 });
+      const { layers } = decodeTile(readMbtiles(join(cwd, 'spot.mbtiles')).tiles.get('0/0/0'));
+      expect(layers.map(({ name }) => name)).toEqual(['spot']);
+    }
+  });
+
+  it('keeps the layers of a configured archive that it replaces', async () => {
+    const cwd = makeFolder({ 'spot.geojson': collection([point(1, [5, 5])]) });
+    const path = writeMbtiles(join(cwd, 'base.mbtiles'), {}, { '0/0/0': pointTile({ roads: {} }) });
+    const config = { sources: { base: { input: path } } };
+    await runProgram(['export', 'spot.geojson', '-o', path, '--force'], { cwd, config });
+    const { layers } = decodeTile(readMbtiles(path).tiles.get('0/0/0'));
+    expect(layers.map(({ name }) => name)).toEqual(['roads', 'spot']);
+  });
+
+  it('keeps to the zooms and the attribution of a named combination', async () => {
+    const input = join(
+      makeFolder({ 'spot.geojson': collection([point(1, [5, 5])]) }),
+      'spot.geojson',
+    );
+    const all = { combine: ['spot'], minzoom: 2, maxzoom: 3, attribution: 'Survey' };
+    const config = { sources: { spot: { input }, all } };
+    const { path } = await exportTo('all.mbtiles', ['--only', 'all'], { config });
+    const { tiles, metadata } = readMbtiles(path);
+    expect([...tiles.keys()].sort()).toEqual(['2/2/1', '3/4/3']);
+    expect(metadata.attribution).toBe('Survey');
+  });
+
+  it('names an archive whose damaged tile it must join, and leaves no file', async () => {
+    const cwd = makeFolder({ 'spot.geojson': collection([point(1, [5, -5])]) });
+    const good = gzipSync(pointTile({ roads: {} }));
+    const bad = Buffer.concat([good.subarray(0, 10), Buffer.alloc(60, 255)]);
+    const json = JSON.stringify({ vector_layers: [{ id: 'roads' }] });
+    writeMbtiles(join(cwd, 'base.mbtiles'), { json }, { '0/0/0': good, '1/1/1': bad });
+    const { code, stderr } = await runProgram(['export', '.', '-o', 'out.pmtiles'], { cwd });
+    expect(code).toBe(1);
+    expect(stderr.trim()).toMatch(/^.*base\.mbtiles: .*damaged.*$/);
+    expect(readdirSync(cwd).sort()).toEqual(['base.mbtiles', 'spot.geojson']);
   });
 
   it.each([
