@@ -1,5 +1,7 @@
 // Bundles the viewer with all that it needs, so that the map library is no dependency at run time.
+import { writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { licencesOf } from './licences.js';
 
 await build({
   absWorkingDir: import.meta.dirname,
@@ -11,13 +13,16 @@ await build({
     style: './css/index.css',
     worker: 'maplibre-gl/dist/maplibre-gl-worker.mjs',
     world: 'world-atlas/countries-50m.json',
-    'license-maplibre-gl': '../../node_modules/maplibre-gl/LICENSE.txt',
-    'license-world-atlas': '../../node_modules/world-atlas/LICENSE',
   },
-  loader: { '.html': 'copy', '.svg': 'copy', '.json': 'copy', '.txt': 'copy', '': 'copy' },
+  loader: { '.html': 'copy', '.svg': 'copy', '.json': 'copy' },
   outdir: '../../dist/viewer',
   bundle: true,
   format: 'esm',
   minify: true,
   logLevel: 'warning',
 });
+
+writeFileSync(
+  new URL('../../dist/viewer/licences.txt', import.meta.url),
+  licencesOf(['maplibre-gl', 'topojson-client', 'world-atlas']),
+);
