@@ -23,6 +23,6 @@ await build({
 });
 
 writeFileSync(
-  new URL('../../dist/viewer/licences.txt', import.meta.url),
+  `${import.meta.dirname}/../../dist/viewer/licences.txt`,
   licencesOf(['maplibre-gl', 'topojson-client', 'world-atlas']),
 );
