@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
 import { LineCounter, parseDocument, visit } from 'yaml';
 import { messageOf, UserError } from '../../workers/common/errors.js';
@@ -11,13 +12,19 @@ export interface ConfigFile {
 const VARIABLE = /\$(\$?)\{(\w+)(?::-([^}]*))?\}/g;
 
 export async function readConfigFile(path: string, env: NodeJS.ProcessEnv): Promise<ConfigFile> {
-  const text = await readFile(path, 'utf8').catch((error: NodeJS.ErrnoException) => {
+  const bytes = await readFile(path).catch((error: NodeJS.ErrnoException) => {
     const cause = error.code === 'ENOENT' ? 'no such file' : messageOf(error);
     throw new UserError(`${path}: cannot read the configuration: ${cause}`);
   });
+  // A garbled letter in a filter would let through what it was to keep back.
+  if (!isUtf8(bytes)) throw new UserError(`${path}: the text is not valid UTF-8; save it as UTF-8`);
   const lineCounter = new LineCounter();
   // Pretty errors would quote the line, which may hold a password.
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const document = parseDocument(bytes.toString(), {
+    lineCounter,
+    prettyErrors: false,
+    merge: true,
+  });
   const placeAt = (offset = 0): string => `${path}, line ${lineCounter.linePos(offset).line}`;
 
   const [error] = document.errors;

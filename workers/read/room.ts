@@ -3,10 +3,8 @@
 import { getHeapStatistics } from 'node:v8';
 import { collectGarbage } from '../common/collect.js';
 import { UserError } from '../common/errors.js';
-import { countIn } from './text.js';
 
 const ALWAYS_FITS = 16 * 2 ** 20;
-const CONTAINER_BYTES = 48;
 /** What a member takes in its array or object. */
 export const SLOT_BYTES = 8;
 /** An array of two doubles. */
@@ -23,21 +21,12 @@ export function checkRoom(bytes: number, what: string): void {
   );
 }
 
-export function checkRoomToParse(text: string): void {
-  if (fits(text.length * CONTAINER_BYTES)) return;
-  const containers = countIn(text, '[') + countIn(text, '{');
-  checkRoom(
-    containers * CONTAINER_BYTES + countIn(text, ',') * SLOT_BYTES + text.length,
-    `parsing ${Math.round(text.length / 1e6)} MB of JSON in one piece`,
-  );
-}
-
 /** For a geometry that is stored as doubles, in so many bytes. */
 export function checkRoomToDecode(length: number): void {
   checkRoom((length / 16) * POSITION_HEAP_BYTES, 'reading this geometry');
 }
 
-function fits(bytes: number): boolean {
+export function fits(bytes: number): boolean {
   // Half of what is free, as the limit counts space that lasting objects cannot use.
   return bytes < ALWAYS_FITS || bytes < getHeapStatistics().total_available_size / 2;
 }

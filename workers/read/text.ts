@@ -1,5 +1,6 @@
 import { UserError } from '../common/errors.js';
 import { MAX_WHOLE_TEXT, tooLarge } from './limits.js';
+import { checkRoom } from './room.js';
 
 export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
@@ -47,6 +48,8 @@ export function countLineBreaks(text: string, lineBreak = '\n'): number {
 
 /** Whole texts one by one, for formats whose specification fixes the encoding. */
 export function decodeUtf8(bytes: Uint8Array): string {
+  // Up to two bytes for each, and whoever takes the text may copy it.
+  checkRoom(4 * bytes.length, 'reading this text');
   try {
     return UTF8.decode(bytes);
   } catch {

@@ -1,9 +1,13 @@
 import { gzipSync } from 'node:zlib';
+import Database from 'libsql';
 import { describe, expect, it } from 'vitest';
 import { describeTile } from '../../../workers/inspect/tile.js';
-import { fileWith } from '../../support/read.js';
+import { findProgram } from '../../support/programs.js';
+import { convert, featureOf, fileWith } from '../../support/read.js';
 import { runProgram, startServer } from '../../support/server.js';
 import { fetchTile } from '../../support/tiles.js';
+
+const ogr2ogr = findProgram('ogr2ogr', 'apt-get install gdal-bin');
 
 describe('tilewright inspect', () => {
   it("shows a data file's CRS, bounds, count and fields", async () => {
@@ -31,6 +35,17 @@ describe('tilewright inspect', () => {
     const { code, stderr } = await runProgram(['inspect', fileWith(name, text)], { env });
     expect(stderr).toMatch(/csv: line 2: reading this row would run out of memory/);
     expect(code).toBe(1);
+  });
+
+  it.runIf(ogr2ogr)('refuses a text in a GeoPackage that would overrun the heap', async () => {
+    const source = fileWith('a.geojson', featureOf('Point', [1, 2], { essay: 'x' }));
+    const file = convert(ogr2ogr, source, 'a.gpkg', '-lco', 'SPATIAL_INDEX=NO');
+    const database = new Database(file);
+    database.exec('UPDATE a SET essay = hex(zeroblob(15000000))');
+    database.close();
+    const env = { NODE_OPTIONS: '--max-old-space-size=64' };
+    const { stderr } = await runProgram(['inspect', file], { env });
+    expect(stderr).toMatch(/row 1: reading this text would run out of memory/);
   });
 
   it('shows what takes the bytes of a tile, from a URL or a file', async () => {

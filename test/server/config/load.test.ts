@@ -23,6 +23,12 @@ describe('the configuration', () => {
     });
   });
 
+  it('refuses a file that is not UTF-8, whose filters would be garbled', async () => {
+    const yaml = `sources: { a: { input: a.csv, filter: "use <> 'Militär'" } }`;
+    const config = join(makeFolder({ 'c.yaml': Buffer.from(yaml, 'latin1') }), 'c.yaml');
+    await expect(loadConfig({ config }, {})).rejects.toThrow(/c\.yaml: .*not valid UTF-8/);
+  });
+
   it('starts beside a Kubernetes Service named tilewright', async () => {
     const env = { TILEWRIGHT_PORT: 'tcp://10.0.0.7:80', TILEWRIGHT_SERVICE_HOST: '10.0.0.7' };
     expect((await loadConfig({}, env)).port).toBe(3000);

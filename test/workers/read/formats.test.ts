@@ -342,6 +342,13 @@ function expectToWithstand(input, part, sound) {
   );
 }
 
+it.runIf(ogr2ogr)('reads each of hundreds of columns in a GeoPackage', async () => {
+  const entries = Array.from({ length: 330 }, (_, i) => [`c${i}`, i % 7 ? `text ${i}` : i]);
+  const source = fileWith('a.geojson', featureOf('Point', [1, 2], Object.fromEntries(entries)));
+  const { features } = await read(convert(ogr2ogr, source, 'a.gpkg'));
+  expect(Object.entries(valuesOf(features[0]))).toEqual(entries);
+});
+
 describe('GeoParquet', () => {
   it.each(['wkb', 'swiss', 'arrow', 'types'])(
     'in %s.parquet has the shapes and values of its source',

@@ -111,17 +111,20 @@ function crsOf(database: ForeignDatabase, system: string): string | undefined {
 function* readRows(database: ForeignDatabase, table: Table, file: DataFile): Generator<Batch> {
   const { columns } = table;
   const total = Number(database.select(['count(*)'], quote(table.name))[0][0]);
-  const texts = columns.filter(({ type }) => type.startsWith('text')).slice(0, MAX_TEXTS_TOGETHER);
+  const texts = columns.filter(({ type }) => type.startsWith('text'));
   const others = columns.filter((column) => !texts.includes(column));
-  const places = columns.map((column) => ({
-    text: texts.indexOf(column),
-    other: others.indexOf(column),
-  }));
+  const groups = Array.from({ length: Math.ceil(texts.length / MAX_TEXTS_TOGETHER) }, (_, i) =>
+    texts.slice(i * MAX_TEXTS_TOGETHER, (i + 1) * MAX_TEXTS_TOGETHER),
+  );
+  const places = columns.map((column) => {
+    const group = groups.findIndex((members) => members.includes(column));
+    return { group, at: (groups[group] ?? others).indexOf(column) };
+  });
   const values = [
     ...others.map(({ name }) => plain(quote(name))),
     plain(table.key ? quote(table.key) : 'NULL'),
     binary(quote(table.geometry)),
-    together(texts.map(({ name }) => quote(name))),
+    ...groups.map((members) => together(members.map(({ name }) => quote(name)))),
   ];
   let features: RawFeature[] = [];
   let count = 0;
@@ -138,10 +141,12 @@ function* readRows(database: ForeignDatabase, table: Table, file: DataFile): Gen
     count++;
     try {
       const properties: Properties = {};
-      const cells = JSON.parse(database.toCell(row[others.length + 2]) as string) as unknown[];
+      const cells = row
+        .slice(others.length + 2)
+        .map((json) => JSON.parse(database.toCell(json) as string) as unknown[]);
       for (let i = 0; i < columns.length; i++) {
-        const { text, other } = places[i];
-        const value = text >= 0 ? cells[text] : database.toCell(row[other]);
+        const { group, at } = places[i];
+        const value = group >= 0 ? cells[group][at] : database.toCell(row[at]);
         if (value === null) continue;
         const isBoolean = columns[i].type === 'boolean' && typeof value === 'bigint';
         setProperty(properties, columns[i].name, isBoolean ? value !== 0n : value);

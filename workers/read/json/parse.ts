@@ -1,6 +1,6 @@
 import { messageOf, UserError } from '../../common/errors.js';
 import { MAX_NESTING, tooDeep } from '../limits.js';
-import { checkRoomToParse } from '../room.js';
+import { checkRoomToParse } from './room.js';
 import { findClosingQuote } from './scan.js';
 
 export type JsonObject = Record<string, unknown>;

@@ -109,12 +109,16 @@ async function readGroup(table: Table, group: RowGroup, first: number): Promise<
   const names = [...table.columns.map(({ name }) => name), table.geometry.name];
   const length = Number(group.num_rows);
   // However well a value packs, it takes a slot in an array.
-  const slotBytes = SLOT_BYTES * length * names.length;
+  const counts = group.columns.map((column) =>
+    Math.max(Number(column.meta_data?.num_values ?? 0), length),
+  );
+  const slotBytes = SLOT_BYTES * counts.reduce((sum, count) => sum + count, 0);
+  const longest = counts.reduce((most, count) => Math.max(most, count), length);
   if (Math.max(Number(group.total_byte_size), slotBytes) > MAX_ROW_GROUP_BYTES) {
     throw tooLarge('a row group', MAX_ROW_GROUP_BYTES, 'write the file with smaller ones');
   }
-  // The library has arrays of its own, and a growing array is held twice.
-  checkRoom(3 * slotBytes, 'unpacking a row group');
+  // The library holds a column several times over while it unpacks it.
+  checkRoom(slotBytes + 4 * SLOT_BYTES * longest, 'unpacking a row group');
   const values = new Map(names.map((name) => [name, [] as unknown[]]));
   try {
     await parquetRead({
