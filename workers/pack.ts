@@ -11,7 +11,9 @@ import type { Encoding, Tile } from './common/tile.js';
 
 /** Below this a tile and its headers fit one packet anyway, so compressing it gains nothing. */
 const MIN_COMPRESSED_SIZE = 1024;
-const MAX_UNPACKED_SIZE = 256 * 2 ** 20;
+/** No tile that is read from elsewhere may be larger, packed or unpacked. */
+export const MAX_TILE_BYTES = 256 * 2 ** 20;
+const GZIP_MAGIC = [0x1f, 0x8b];
 const HASH_LENGTH = 22;
 
 /**
@@ -31,7 +33,7 @@ export function hashOf(bytes: Uint8Array): string {
 }
 
 /** Compresses whatever the size. The result may be a view of a larger buffer. */
-export function compress(bytes: Uint8Array, encoding: Encoding): Uint8Array {
+function compress(bytes: Uint8Array, encoding: Encoding): Uint8Array {
   if (encoding === 'identity') return bytes;
   if (encoding === 'gzip') return gzipSync(bytes, { level: 1 });
   return brotliCompressSync(bytes, {
@@ -42,11 +44,16 @@ export function compress(bytes: Uint8Array, encoding: Encoding): Uint8Array {
   });
 }
 
+/** No vector tile or image starts as gzip does. */
+export function sniffEncoding(body: Uint8Array): Encoding {
+  return body[0] === GZIP_MAGIC[0] && body[1] === GZIP_MAGIC[1] ? 'gzip' : 'identity';
+}
+
 export function unpack(body: Uint8Array, encoding: Encoding): Uint8Array {
   if (encoding === 'identity' || body.length === 0) return body;
   const decompress = encoding === 'gzip' ? gunzipSync : brotliDecompressSync;
   try {
-    return decompress(body, { maxOutputLength: MAX_UNPACKED_SIZE });
+    return decompress(body, { maxOutputLength: MAX_TILE_BYTES });
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     throw new UserError('a tile is larger than 256 MB once decompressed', 'too-large');

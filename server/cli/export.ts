@@ -4,7 +4,7 @@ import { UserError } from '../../workers/common/errors.js';
 import { MAX_EXPORT_ZOOM } from '../../workers/common/export.js';
 import type { Config } from '../config/schema.js';
 import type { Export, ExportOptions } from '../export/index.js';
-import { formatBytes, formatCount, formatTime } from '../format.js';
+import { formatBytes, formatCount, formatTime, formatWhole } from '../format.js';
 import { addConfigFlags, configOf } from './options.js';
 import { type Bar, loadsBar, showBar } from './progress-bar.js';
 
@@ -88,7 +88,7 @@ async function exportArchive(config: Config, flags: Flags): Promise<void> {
   clearInterval(timer);
 
   const { tiles } = job;
-  const counts = `${formatCount(tiles, 'tile')} (${stored.toLocaleString('en-US')} distinct)`;
+  const counts = `${formatCount(tiles, 'tile')} (${formatWhole(stored)} distinct)`;
   log.info(
     { tiles, stored, bytes },
     `Wrote ${output.path}: ${counts}, ${formatBytes(bytes)}, ${formatTime(performance.now())}`,

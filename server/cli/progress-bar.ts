@@ -1,3 +1,4 @@
+import { clamp } from '../../workers/common/numbers.js';
 import { readProgress } from '../../workers/common/progress.js';
 import type { Context } from '../context.js';
 import { formatCount } from '../format.js';
@@ -31,7 +32,7 @@ export function showBar(read: () => Bar | undefined, terminal = process.stderr):
 }
 
 function render({ fraction, label }: Bar): string {
-  const done = Math.min(Math.max(fraction, 0), 1);
+  const done = clamp(fraction, 0, 1);
   const bar = '█'.repeat(Math.round(done * BAR_WIDTH)).padEnd(BAR_WIDTH, '░');
   return `${bar} ${String(Math.floor(done * 100)).padStart(3)}% ${label}`;
 }

@@ -1,10 +1,16 @@
 import type { ArchiveInfo, VectorLayer } from '../../workers/common/archive.js';
 import { UserError } from '../../workers/common/errors.js';
 import { MAX_EXPORT_ZOOM } from '../../workers/common/export.js';
-import { type Bounds, boundsToBox, type Box } from '../../workers/common/mercator.js';
+import {
+  type Bounds,
+  boundsToBox,
+  type Box,
+  splitAt180,
+  unionOf,
+} from '../../workers/common/mercator.js';
 import type { CutTasks, ResultOf } from '../../workers/protocol.js';
 import { centerOf, vectorLayerOf } from '../http/tilejson.js';
-import { creditsOf, unionOf } from '../sources/combined/describe.js';
+import { creditsOf } from '../sources/combined/describe.js';
 import { LayerSource, withArea } from '../sources/layer-source.js';
 import type { Zooms } from '../sources/ready-made.js';
 import { VERSION } from '../version.js';
@@ -56,17 +62,8 @@ export function dataAt(zoom: number, members: Exported[], { maxzoom }: Zooms): E
     });
 }
 
-function sidesOf([west, south, east, north]: Bounds): Bounds[] {
-  return west <= east
-    ? [[west, south, east, north]]
-    : [
-        [west, south, 180, north],
-        [-180, south, east, north],
-      ];
-}
-
 export function areasOf(bbox: Bounds): Box[] {
-  return sidesOf(bbox).map((side) => {
+  return splitAt180(bbox).map((side) => {
     const box = boundsToBox(side);
     // A box with no area would overlap no tile.
     return {
@@ -118,7 +115,7 @@ function boundsOf(members: Exported[], bbox?: Bounds): Bounds {
       return source.summary.bounds ? [withArea(source.summary.bounds)] : [];
     }),
   );
-  const parts = (bbox ? sidesOf(bbox) : [])
+  const parts = (bbox ? splitAt180(bbox) : [])
     .map(
       (side) =>
         side.map((degrees, i) => (i < 2 ? Math.max : Math.min)(degrees, whole[i])) as Bounds,

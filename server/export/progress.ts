@@ -1,4 +1,5 @@
 import type { Block } from '../../workers/common/export.js';
+import { bisect } from '../../workers/common/numbers.js';
 import type { Zooms } from '../sources/ready-made.js';
 import type { Survey } from './plan.js';
 
@@ -35,13 +36,7 @@ export class WorkEstimate {
   private shareBefore(place: number): number {
     const { places } = this;
     if (places.length === 0) return place;
-    let [low, high] = [0, places.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (places[middle] < place) low = middle + 1;
-      else high = middle;
-    }
-    return low / places.length;
+    return bisect(0, places.length, (i) => places[i] < place) / places.length;
   }
 }
 

@@ -1,12 +1,11 @@
 import type { Request } from 'express';
 import { UserError } from '../../workers/common/errors.js';
-import type { TileAddress } from '../../workers/common/mercator.js';
+import { MAX_ZOOM, type TileAddress } from '../../workers/common/mercator.js';
 import { MVT_TYPE } from '../../workers/common/tile.js';
 import type { SourceDescription, TileRequest } from '../sources/source.js';
 import { acceptedEncodings } from './request.js';
 import { selectionOf } from './selection.js';
 
-const MAX_ZOOM = 30;
 const NUMBER = /^\d+$/;
 const ROW = /^(\d+)(?:\.(pbf|mvt|png|jpe?g|webp|avif))?$/;
 

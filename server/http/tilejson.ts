@@ -1,5 +1,6 @@
 /** The parts of TileJSON that archives hold too. */
 import type { Bounds } from '../../workers/common/mercator.js';
+import { clamp } from '../../workers/common/numbers.js';
 import type { LayerDescription, SourceDescription } from '../sources/source.js';
 
 /** `other_fields` are published, but not in these tiles. */
@@ -11,7 +12,7 @@ export function vectorLayerOf(
   const inTiles = chosen && new Set([...chosen, ...(layer.idFields ?? [])]);
   const entries = layer.fields.map(({ name, type }) => [name, type] as const);
   const others = entries.filter(([name]) => inTiles?.has(name) === false);
-  const within = (zoom: number): number => Math.min(Math.max(zoom, minzoom), maxzoom);
+  const within = (zoom: number): number => clamp(zoom, minzoom, maxzoom);
   return {
     id: layer.name,
     fields: Object.fromEntries(entries.filter(([name]) => inTiles?.has(name) ?? true)),
@@ -27,5 +28,5 @@ export function centerOf(bounds: Readonly<Bounds>, minzoom: number, maxzoom: num
   const [west, south, east, north] = bounds;
   const zoom = Math.floor(Math.log2(360 / Math.max(east - west, north - south, 0.01)));
   const middle = (low: number, high: number): number => Number(((low + high) / 2).toFixed(7));
-  return [middle(west, east), middle(south, north), Math.min(Math.max(zoom, minzoom), maxzoom)];
+  return [middle(west, east), middle(south, north), clamp(zoom, minzoom, maxzoom)];
 }

@@ -18,7 +18,7 @@ function isFromTrustedProxy(req: Request, { trust_proxy }: Config): boolean {
 }
 
 /** The address at which this client sees our root, with no closing slash. */
-export function baseUrl(req: Request, config: Config): string {
+function baseUrl(req: Request, config: Config): string {
   if (config.public_url !== undefined) return config.public_url;
   const trusted = isFromTrustedProxy(req, config);
   const forwarded = (name: string): string | undefined =>

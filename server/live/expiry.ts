@@ -1,6 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../workers/common/errors.js';
+import { clamp } from '../../workers/common/numbers.js';
 import type { Context } from '../context.js';
+import { pause } from '../pause.js';
 import type { LiveLayer } from './layer.js';
 
 const MIN_INTERVAL_MS = 50;
@@ -17,7 +18,7 @@ async function keepExpiring(
   afterMs: number,
   { closing, log }: Context,
 ): Promise<void> {
-  const interval = Math.min(Math.max(afterMs / 10, MIN_INTERVAL_MS), MAX_INTERVAL_MS);
+  const interval = clamp(afterMs / 10, MIN_INTERVAL_MS, MAX_INTERVAL_MS);
   let lastFailure: string | undefined;
   while (!closing.aborted) {
     try {
@@ -30,6 +31,6 @@ async function keepExpiring(
       }
       lastFailure = messageOf(error);
     }
-    await sleep(interval, undefined, { ref: false });
+    await pause(interval);
   }
 }

@@ -1,6 +1,6 @@
 /**
- * Prometheus's text format, version 0.0.4. A client library hashes an object of labels at every
- * observation and is slow to import; here an observation is an increment in an array.
+ * Prometheus's text format, version 0.0.4. prom-client would add some 30 ms to start-up, and hashes
+ * an object of labels at every observation; here that is an increment in an array.
  */
 
 /** Labels as they stand between the braces, and a value. No label holds a user's text. */

@@ -1,3 +1,4 @@
+import { clamp } from '../../workers/common/numbers.js';
 import type { CutTasks, DiskTasks, LoadTasks } from '../../workers/protocol.js';
 import { cpuCount } from './cpus.js';
 import { PinnedPool } from './pinned.js';
@@ -58,7 +59,7 @@ export function createPools({
   });
   const load = new ThreadPool<LoadTasks>({
     file: threadFile('load'),
-    size: Math.min(Math.max(cpuCount(), 2), 4),
+    size: clamp(cpuCount(), 2, 4),
     idleMs: 2000,
   });
   const write = new ThreadPool<LoadTasks>({ file: threadFile('load'), size: 2, idleMs: 60_000 });

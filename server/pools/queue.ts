@@ -20,7 +20,7 @@ export class OverloadError extends UserError {
 
 // Made once: under overload, a stack trace for each refusal would cost more than the refusal.
 const OVERLOADED = new OverloadError();
-export const ABANDONED = new AbandonedError('Nobody waits for the result.');
+const ABANDONED = new AbandonedError('Nobody waits for the result.');
 
 /** Something in a queue. Its lane is a list linked through it, so it can leave from anywhere. */
 export class Waiter {

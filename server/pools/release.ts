@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { collectInSteps } from '../../workers/common/collect.js';
+import { pause } from '../pause.js';
 import type { Thread } from './thread.js';
 
 /** Lets the caller's own references go out of scope first. */
@@ -45,8 +45,4 @@ export function createReleaser(cut: Holder, pools: Holder[]): () => Promise<void
     askedAt = performance.now();
     return schedule();
   };
-}
-
-function pause(ms: number): Promise<void> {
-  return sleep(ms, undefined, { ref: false });
 }

@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type pg from 'pg';
 import { connect, disconnect, type Target } from '../../workers/common/postgres/connect.js';
+import { pause } from '../pause.js';
 import { quoteName } from './sql.js';
 
 const RETRY_MS = 500;
@@ -32,7 +32,7 @@ export class Listener {
     while (!this.signal.aborted) {
       // Whoever listens also queries, and reports an outage there.
       await this.listen().catch(() => undefined);
-      await sleep(RETRY_MS, undefined, { ref: false });
+      await pause(RETRY_MS);
     }
   }
 

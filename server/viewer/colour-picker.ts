@@ -2,9 +2,10 @@ import { joinFields } from '../../workers/common/field-list.js';
 import { FieldTally } from '../../workers/common/field-stats.js';
 import type { Value } from '../../workers/common/layer.js';
 import type { FieldStats } from '../../workers/common/query.js';
+import { formatWhole } from '../format.js';
 import { colourBy, type LegendEntry } from '../style/colouring.js';
 import { readSetting, writeSetting } from './address.js';
-import { element, formatCount, swatch } from './dom.js';
+import { element, swatch } from './dom.js';
 import type { MapSource } from './map-source.js';
 
 interface Survey {
@@ -91,6 +92,6 @@ function rowOf({ colour, label, count }: LegendEntry): HTMLElement {
     {},
     swatch(colour),
     element('span', { class: 'label', title: label }, label),
-    count !== undefined && element('span', { class: 'muted' }, formatCount(count)),
+    count !== undefined && element('span', { class: 'muted' }, formatWhole(count)),
   );
 }

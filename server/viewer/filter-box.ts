@@ -1,8 +1,9 @@
 import { messageOf } from '../../workers/common/errors.js';
 import { spellName } from '../../workers/common/filter/tokens.js';
+import { formatWhole } from '../format.js';
 import { readSetting, writeSetting } from './address.js';
 import { getJson } from './api.js';
-import { element, formatCount } from './dom.js';
+import { element } from './dom.js';
 import type { MapSource } from './map-source.js';
 
 const TYPING_PAUSE_MS = 500;
@@ -41,7 +42,7 @@ export function filterBox(source: MapSource): HTMLElement {
     source.filteredOverview = stats;
     source.draw();
     const count = stats.featureCount;
-    note.textContent = count === 1 ? '1 feature matches' : `${formatCount(count)} features match`;
+    note.textContent = count === 1 ? '1 feature matches' : `${formatWhole(count)} features match`;
   };
 
   let timer: number | undefined;

@@ -1,5 +1,6 @@
 import type { MapLibreMap, OverscaledTileID } from 'maplibre-gl';
 import { boxToBounds, tileBox } from '../../workers/common/mercator.js';
+import { formatBytes } from '../format.js';
 import { readSetting, writeSetting } from './address.js';
 import { element, swatch } from './dom.js';
 import type { MapSource } from './map-source.js';
@@ -50,8 +51,7 @@ function frameOf(map: MapLibreMap, tile: OverscaledTileID, address: string): HTM
 }
 
 function rowOf(source: MapSource, { bytes, ms, cutMs, thinned, error }: TileRecord): HTMLElement {
-  const size = bytes < 1000 ? `${bytes} B` : `${(bytes / 1000).toFixed(1)} kB`;
-  const outcome = error ? 'failed' : bytes === 0 ? 'empty' : size;
+  const outcome = error ? 'failed' : bytes === 0 ? 'empty' : formatBytes(bytes);
   return element(
     'p',
     {},

@@ -12,7 +12,7 @@ const HOST = '127.0.0.1';
 const USER = 'postgres';
 const DEBIAN_ROOT = '/usr/lib/postgresql';
 
-export const HOW_TO_GET_POSTGIS =
+const HOW_TO_GET_POSTGIS =
   'install PostgreSQL with PostGIS (Debian: apt-get install postgresql-15-postgis-3)';
 
 /** The folder of `initdb` and `postgres`. Debian keeps them off the PATH. */

@@ -55,10 +55,3 @@ export function damaged(detail: string): UserError {
 export function replaced(): UserError {
   return new UserError('the archive is being replaced', 'conflict');
 }
-
-const GZIP_MAGIC = [0x1f, 0x8b];
-
-/** No vector tile or image starts as gzip does. */
-export function sniffEncoding(body: Uint8Array): Encoding {
-  return body[0] === GZIP_MAGIC[0] && body[1] === GZIP_MAGIC[1] ? 'gzip' : 'identity';
-}

@@ -41,7 +41,7 @@ interface Facts {
   sample: () => Promise<StoredTile[]>;
 }
 
-export async function describeArchive(stored: Metadata, facts: Facts): Promise<ArchiveInfo> {
+export async function archiveInfoOf(stored: Metadata, facts: Facts): Promise<ArchiveInfo> {
   const metadata = { ...parseObject(stored.json ?? {}), ...stored };
   const { minzoom, maxzoom, sample } = facts;
   const contentType = facts.contentType ?? contentTypeOf(metadata.format, (await sample()).at(0));

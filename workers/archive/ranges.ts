@@ -1,7 +1,7 @@
 /** Byte ranges of a file or a URL, all from one version of it. */
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { UserError } from '../common/errors.js';
-import { fetchUrl } from '../read/download.js';
+import { fetchUrl, parseUrl } from '../read/download.js';
 import { damaged, replaced } from './archive.js';
 
 const TIMEOUT_SECONDS = 15;
@@ -54,8 +54,7 @@ export class HttpRanges implements Ranges {
   private readonly underWay = new Map<string, Promise<Uint8Array<ArrayBuffer>>>();
 
   constructor(input: string) {
-    if (!URL.canParse(input)) throw new UserError('this is not a valid URL');
-    this.url = new URL(input);
+    this.url = parseUrl(input);
   }
 
   async read(offset: number, length: number): Promise<Uint8Array<ArrayBuffer>> {

@@ -1,5 +1,5 @@
 /** Serving from archives. A thread keeps each open under a key that its caller chooses. */
-import { type ArchiveInfo, archiveKindOf, type ArchiveVersion } from '../common/archive.js';
+import { type ArchiveInfo, archiveKindOf, type HeldArchive } from '../common/archive.js';
 import { UserError } from '../common/errors.js';
 import type { TileAddress } from '../common/mercator.js';
 import { type Encoding, MVT_TYPE, type Tile } from '../common/tile.js';
@@ -12,10 +12,6 @@ import {
   replaced,
   type StoredTile,
 } from './archive.js';
-
-export interface HeldArchive extends ArchiveVersion {
-  key: string;
-}
 
 export interface ArchiveReport extends ArchiveInfo {
   type: 'archive';

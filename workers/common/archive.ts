@@ -32,8 +32,9 @@ export interface ArchiveInfo {
   metadata: Record<string, unknown>;
 }
 
-/** One state of an archive. */
-export interface ArchiveVersion {
+/** One state of an archive, which a thread keeps open under `key`. */
+export interface HeldArchive {
+  key: string;
   input: string;
   /** Changes when the archive does. */
   version: string;

@@ -5,7 +5,9 @@ export type FeatureId = string | number;
 /** A property as tiles carry it. */
 export type Value = string | number | boolean;
 
-export type GeometryKind = 'point' | 'line' | 'polygon';
+/** In the order of a snapshot's kinds of parts. */
+export const GEOMETRY_KINDS = ['point', 'line', 'polygon'] as const;
+export type GeometryKind = (typeof GEOMETRY_KINDS)[number];
 
 export type FieldType = 'String' | 'Number' | 'Boolean' | 'Mixed';
 

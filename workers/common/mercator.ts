@@ -6,6 +6,8 @@
 export const WORLD_SIZE = 2 ** 32;
 export const WORLD_MIN = -(2 ** 31);
 export const WORLD_MAX = 2 ** 31 - 1;
+/** The highest at which a tile can be asked for. */
+export const MAX_ZOOM = 30;
 export const MAX_LATITUDE = 85.0511287798066;
 
 /** West, south, east and north, in degrees. */
@@ -61,6 +63,20 @@ export function boundsToBox([west, south, east, north]: Readonly<Bounds>): Box {
 
 export function boxToBounds({ minX, minY, maxX, maxY }: Box): Bounds {
   return [xToLongitude(minX), yToLatitude(maxY), xToLongitude(maxX), yToLatitude(minY)];
+}
+
+export function unionOf(all: readonly Readonly<Bounds>[]): Bounds {
+  const side = (index: number): number[] => all.map((bounds) => bounds[index]);
+  return [Math.min(...side(0)), Math.min(...side(1)), Math.max(...side(2)), Math.max(...side(3))];
+}
+
+/** Bounds whose west is east of their east span 180°, and become one piece on each side of it. */
+export function splitAt180([west, south, east, north]: Readonly<Bounds>): Bounds[] {
+  if (west <= east) return [[west, south, east, north]];
+  return [
+    [west, south, 180, north],
+    [-180, south, east, north],
+  ];
 }
 
 /** The side of a tile at a zoom, or of a grid cell at a level, in world coordinates. */

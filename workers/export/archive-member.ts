@@ -1,5 +1,6 @@
 import { type Archive, blameInput, type StoredTile } from '../archive/archive.js';
-import { type HeldArchive, heldArchive, isEmpty } from '../archive/tasks.js';
+import { heldArchive, isEmpty } from '../archive/tasks.js';
+import type { HeldArchive } from '../common/archive.js';
 import type { TileAddress } from '../common/mercator.js';
 import { MVT_TYPE } from '../common/tile.js';
 import { unpack } from '../pack.js';

@@ -1,4 +1,4 @@
-import type { HeldArchive } from '../archive/tasks.js';
+import type { HeldArchive } from '../common/archive.js';
 import type { Block, Square, TileBatch } from '../common/export.js';
 import type { Layer } from '../common/layer.js';
 import { type Box, type TileAddress, tileBox } from '../common/mercator.js';

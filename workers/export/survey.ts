@@ -3,9 +3,10 @@ import { zxyToTileId } from 'pmtiles';
 import { firstTileId } from '../archive/pmtiles/format.js';
 import type { Layer } from '../common/layer.js';
 import { sideAt, WORLD_MIN, WORLD_SIZE } from '../common/mercator.js';
+import { clamp } from '../common/numbers.js';
 import { Polyline } from '../geometry/polyline.js';
 import { PART, POINT, VERTEX } from '../snapshot/layout.js';
-import { trace, Window } from '../snapshot/trace.js';
+import { EVERYWHERE, trace } from '../snapshot/trace.js';
 import { openSnapshot, type SnapshotView } from '../snapshot/view.js';
 
 const SAMPLES = 512;
@@ -17,7 +18,6 @@ const UNITS_BETWEEN_POINTS = 64;
 const LEAST_POINT_ZOOM = 10;
 const LEAST_SHAPE_ZOOM = 6;
 const GREATEST_ZOOM = 18;
-const EVERYWHERE = new Window(-Infinity, -Infinity, Infinity, Infinity, 0, 0, 1);
 
 export interface Survey {
   /** The lowest zoom that keeps the detail. */
@@ -36,7 +36,7 @@ export function surveyLayer({ snapshots, settings }: Layer): Survey {
     if (distances.length === 0) return 0;
     const typical = Float64Array.from(distances).sort()[distances.length >> 1];
     const zoom = Math.ceil(Math.log2((WORLD_SIZE * units) / (settings.extent * typical)));
-    return Math.min(Math.max(zoom, least), GREATEST_ZOOM);
+    return clamp(zoom, least, GREATEST_ZOOM);
   };
   for (const view of snapshots.map(openSnapshot)) {
     const { gaps, segments } = sample(view, survey);

@@ -1,15 +1,14 @@
 import { createReadStream } from 'node:fs';
-import { gunzipSync } from 'node:zlib';
 import { VectorTile, type VectorTileLayer } from '@mapbox/vector-tile';
 import { PbfReader } from 'pbf';
 import { UserError } from '../common/errors.js';
 import { displayName, isUrl } from '../common/formats.js';
-import { asNetworkError, fetchUrl } from '../read/download.js';
+import { MAX_TILE_BYTES, sniffEncoding, unpack } from '../pack.js';
+import { asNetworkError, fetchUrl, parseUrl } from '../read/download.js';
 import { asUserError } from '../read/file.js';
 import { tooLarge } from '../read/limits.js';
 import { located } from '../read/reader.js';
 
-const MAX_TILE_BYTES = 256 * 2 ** 20;
 const TIMEOUT_MS = 60_000;
 
 // Field numbers of vector_tile.proto.
@@ -44,8 +43,7 @@ export async function inspectTile({ input }: { input: string }): Promise<TileRep
 
 export function describeTile(stored: Uint8Array): TileReport {
   try {
-    const isGzip = stored[0] === 0x1f && stored[1] === 0x8b;
-    const bytes = isGzip ? gunzipSync(stored, { maxOutputLength: MAX_TILE_BYTES }) : stored;
+    const bytes = unpack(stored, sniffEncoding(stored));
     const layers = new PbfReader(bytes).readFields((field, found: TileLayerReport[], pbf) => {
       if (field !== TILE_LAYERS) throw new Error('not a layer');
       const start = pbf.pos - 1;
@@ -60,8 +58,7 @@ export function describeTile(stored: Uint8Array): TileReport {
 }
 
 async function* download(input: string): AsyncGenerator<Uint8Array> {
-  if (!URL.canParse(input)) throw new UserError('this is not a valid URL');
-  const response = await fetchUrl(new URL(input), AbortSignal.timeout(TIMEOUT_MS));
+  const response = await fetchUrl(parseUrl(input), AbortSignal.timeout(TIMEOUT_MS));
   if (!response.ok)
     throw new UserError(`the server answered HTTP ${response.status}; check the URL`);
   yield* (response.body ?? []) as AsyncIterable<Uint8Array>;

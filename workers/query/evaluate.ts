@@ -5,8 +5,8 @@ import { toSortableInstant } from './instants.js';
 import { compileLike } from './like.js';
 
 /** In this order, AND is the least of its terms, OR the greatest, and NOT is `-truth`. */
-export const FALSE = -1;
-export const UNKNOWN = 0;
+const FALSE = -1;
+const UNKNOWN = 0;
 export const TRUE = 1;
 
 export type Test<Row> = (row: Row) => number;

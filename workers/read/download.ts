@@ -29,13 +29,13 @@ export async function withDownload<T>(
   input: string,
   use: (file: DataFile) => Promise<T>,
 ): Promise<T> {
-  if (!URL.canParse(input)) throw new UserError('this is not a valid URL');
+  const url = parseUrl(input);
   const folder = await mkdtemp(join(tmpdir(), 'tilewright-'));
   try {
     const path = join(folder, 'data.bin');
-    const kind = await download(new URL(input), path, (response) => kindOf(input, response));
+    const kind = await download(url, path, (response) => kindOf(input, response));
     if (!kind) throw new UserError('the server has no such file (HTTP 404); check the URL');
-    if (kind.format === 'shapefile') await downloadSideFiles(new URL(input), folder);
+    if (kind.format === 'shapefile') await downloadSideFiles(url, folder);
     return await use(await DataFile.open(path, kind));
   } finally {
     await rm(folder, { recursive: true, force: true });
@@ -92,6 +92,11 @@ async function download<T>(
     clearTimeout(stall);
     controller.abort();
   }
+}
+
+export function parseUrl(input: string): URL {
+  if (!URL.canParse(input)) throw new UserError('this is not a valid URL');
+  return new URL(input);
 }
 
 /** As `fetch`, which refuses a URL with a user name in it. */

@@ -1,3 +1,4 @@
+import { bisect } from '../common/numbers.js';
 import { CONTESTANT, halfOf } from '../geometry/grid-rank.js';
 
 /** With fewer points than this in a cell, a cut can afford to visit them. */
@@ -21,22 +22,13 @@ export function sumUpCrowds(points: Int32Array, count: number): Float64Array {
     return 2 * halfOf(points[at + CONTESTANT.x], level) + halfOf(points[at + CONTESTANT.y], level);
   }
 
-  function endOfQuadrant(quadrant: number, low: number, high: number, level: number): number {
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (quadrantOf(middle, level) <= quadrant) low = middle + 1;
-      else high = middle;
-    }
-    return low;
-  }
-
   function sumUp(cell: number, level: number, start: number, end: number): [number, number] {
     const isCrowd = end - start >= MIN_CROWD;
     let sumX = 0;
     let sumY = 0;
     if (isCrowd && level < DEEPEST_LEVEL) {
       for (let quadrant = 0, from = start; quadrant < 4; quadrant++) {
-        const to = endOfQuadrant(quadrant, from, end, level);
+        const to = bisect(from, end, (point) => quadrantOf(point, level) <= quadrant);
         const [x, y] = sumUp(childCell(cell, quadrant >> 1, quadrant & 1), level + 1, from, to);
         sumX += x;
         sumY += y;

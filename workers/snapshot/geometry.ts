@@ -2,11 +2,9 @@ import type { Geometry, Position } from 'geojson';
 import { type Box, xToLongitude, yToLatitude } from '../common/mercator.js';
 import { emptyBox, extendBox, Polyline } from '../geometry/polyline.js';
 import { IS_COLLECTION, IS_MULTI, LINE, POINT, SHELL } from './layout.js';
-import { trace, Window } from './trace.js';
+import { EVERY_VERTEX, EVERYWHERE, trace } from './trace.js';
 import type { SnapshotView } from './view.js';
 
-const EVERYWHERE = new Window(-Infinity, -Infinity, Infinity, Infinity, 0, 0, 1);
-const EVERY_VERTEX = -1;
 const path = new Polyline();
 const partBox = emptyBox();
 

@@ -18,6 +18,10 @@ export class Window implements Box {
   ) {}
 }
 
+export const EVERYWHERE = new Window(-Infinity, -Infinity, Infinity, Infinity, 0, 0, 1);
+/** A tolerance that keeps even the vertices that lie on a straight line. */
+export const EVERY_VERTEX = -1;
+
 const enum FRAME {
   node = 0,
   size = 1,

@@ -6,7 +6,7 @@ import type pg from 'pg';
 import { UserError } from '../../../workers/common/errors.js';
 import { DatabaseUnavailable } from '../../../workers/common/postgres/errors.js';
 
-export const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 1;
 export const STATE_SCHEMA = 'tilewright_state';
 /** A write notifies it with the layer's name. */
 export const STATE_CHANNEL = 'tilewright_state';

@@ -1,10 +1,10 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type pg from 'pg';
 import type { Logger } from 'pino';
 import { UserError } from '../../../workers/common/errors.js';
 import type { Changes, Lines, Outcome, WriteGroup } from '../../../workers/common/live/write.js';
 import { resolveTarget, type Target } from '../../../workers/common/postgres/connect.js';
 import { detailOf, isPassing } from '../../../workers/common/postgres/errors.js';
+import { pause } from '../../pause.js';
 import { Job } from '../../pools/job.js';
 import { Database } from '../../postgres/database.js';
 import { Listener } from '../../postgres/listener.js';
@@ -145,7 +145,7 @@ export class PostgresStore implements LiveStore {
       } catch (error) {
         if (!this.closing.signal.aborted) this.outages.report(error);
       }
-      await sleep(POLL_MS, undefined, { ref: false });
+      await pause(POLL_MS);
     }
   }
 }

@@ -1,8 +1,8 @@
-import { hash } from 'node:crypto';
 import type { ArchiveInfo, VectorLayer } from '../../../workers/common/archive.js';
 import { UserError } from '../../../workers/common/errors.js';
+import { clamp } from '../../../workers/common/numbers.js';
 import type { SourceSettings } from '../../config/source-schema.js';
-import { VERSION } from '../../version.js';
+import { contentHashOf } from '../content-hash.js';
 import { narrowZooms } from '../ready-made.js';
 import type { LayerDescription, SourceDescription } from '../source.js';
 
@@ -17,7 +17,7 @@ export function describeArchive(
     const zooms = `${info.minzoom} to ${info.maxzoom}`;
     throw new UserError(`the settings of "${name}" leave none of its archive's zooms, ${zooms}`);
   }
-  const center = info.center?.with(2, Math.min(Math.max(info.center[2], minzoom), maxzoom));
+  const center = info.center?.with(2, clamp(info.center[2], minzoom, maxzoom));
   return {
     contentType: info.contentType,
     minzoom,
@@ -25,7 +25,7 @@ export function describeArchive(
     bounds: info.bounds,
     layers: info.layers.map(describeLayer),
     selection: 'none',
-    contentHash: hash('sha256', VERSION + version, 'base64url').slice(0, 16),
+    contentHash: contentHashOf(version),
     attribution: settings.attribution ?? info.attribution,
     cacheControl: settings.cache_control,
     metadata: { ...info.metadata, ...(center && { center }) },

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import type { HeldArchive } from '../../../workers/common/archive.js';
 import { messageOf, UserError } from '../../../workers/common/errors.js';
 import { isUrl } from '../../../workers/common/formats.js';
 import type { Tile } from '../../../workers/common/tile.js';
-import type { InputOf, RemoteTasks } from '../../../workers/protocol.js';
+import type { RemoteTasks } from '../../../workers/protocol.js';
 import type { Context } from '../../context.js';
 import { formatBytes } from '../../format.js';
 import { OverloadError, type Pool, Scheduler } from '../../pools/index.js';
@@ -12,8 +13,6 @@ import type { FileSource, FileSpec } from '../files/kinds.js';
 import { refuseCutSettings } from '../ready-made.js';
 import type { TileRequest } from '../source.js';
 import { describeArchive } from './describe.js';
-
-export type HeldArchive = InputOf<RemoteTasks['readArchiveTile']>['archive'];
 
 const REQUESTS_TO_AN_ORIGIN = 32;
 /** How often a URL is asked whether it has changed. Any tile that is not cached asks too. */

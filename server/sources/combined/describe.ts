@@ -1,8 +1,8 @@
-import { hash } from 'node:crypto';
 import { UserError } from '../../../workers/common/errors.js';
-import type { Bounds } from '../../../workers/common/mercator.js';
+import { unionOf } from '../../../workers/common/mercator.js';
 import { MVT_TYPE } from '../../../workers/common/tile.js';
 import type { SourceSettings } from '../../config/source-schema.js';
+import { contentHashOf } from '../content-hash.js';
 import { narrowZooms } from '../ready-made.js';
 import type { Source, SourceDescription } from '../source.js';
 
@@ -49,7 +49,7 @@ export function describeCombination(
   if (minzoom > highestZoom) throw new UserError("its settings leave none of its members' zooms");
   const selections = all.map(({ selection }) => selection);
   const hashes = all.map(({ contentHash }) => contentHash);
-  const identity = JSON.stringify([hashes, all.map((one) => [one.minzoom, one.maxzoom])]);
+  const zooms = all.map((one) => [one.minzoom, one.maxzoom]);
   return {
     contentType: MVT_TYPE,
     minzoom,
@@ -67,18 +67,11 @@ export function describeCombination(
     selection:
       (['none', 'any-field'] as const).find((one) => selections.includes(one)) ?? 'known-fields',
     takesParameters: all.some(({ takesParameters }) => takesParameters),
-    contentHash: hashes.every(Boolean)
-      ? hash('sha256', identity, 'base64url').slice(0, 16)
-      : undefined,
+    contentHash: hashes.every(Boolean) ? contentHashOf(hashes, zooms) : undefined,
     attribution: settings.attribution ?? creditsOf(all),
     cacheControl:
       settings.cache_control ?? sharedCaching(all.map(({ cacheControl }) => cacheControl)),
   };
-}
-
-export function unionOf(all: Readonly<Bounds>[]): Bounds {
-  const side = (index: number): number[] => all.map((bounds) => bounds[index]);
-  return [Math.min(...side(0)), Math.min(...side(1)), Math.max(...side(2)), Math.max(...side(3))];
 }
 
 export function creditsOf(all: SourceDescription[]): string | undefined {

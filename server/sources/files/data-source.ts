@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto';
 import { UserError } from '../../../workers/common/errors.js';
 import { parseFilter } from '../../../workers/common/filter/parse.js';
 import type { Filter } from '../../../workers/common/filter/tree.js';
@@ -7,7 +6,7 @@ import { createProgress } from '../../../workers/common/progress.js';
 import type { InputOf, LoadTasks, ResultOf } from '../../../workers/protocol.js';
 import type { Context } from '../../context.js';
 import { formatBytes, formatCount, formatTime } from '../../format.js';
-import { VERSION } from '../../version.js';
+import { contentHashOf } from '../content-hash.js';
 import { LayerSource } from '../layer-source.js';
 import { buildSettings, tileSettings } from '../settings.js';
 import type { FileKind, FileSource, FileSpec } from './kinds.js';
@@ -81,8 +80,7 @@ class DataSource extends LayerSource implements FileSource {
   private serve({ snapshot, summary, hash: dataHash, bytes, notes }: Loaded, ms: number): void {
     const { name, spec, status, context } = this;
     const settings = [spec.layer ?? name, spec.tile_fields, tileSettings(spec, context.config)];
-    const identity = JSON.stringify([VERSION, dataHash, settings]);
-    const contentHash = hash('sha256', identity, 'base64url').slice(0, 16);
+    const contentHash = contentHashOf(dataHash, settings);
     if (status.state === 'ready' && status.description.contentHash === contentHash) {
       return this.setReady(status.description);
     }

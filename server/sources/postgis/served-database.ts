@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../../workers/common/errors.js';
 import type { Target } from '../../../workers/common/postgres/connect.js';
 import { detailOf, isPassing } from '../../../workers/common/postgres/errors.js';
 import type { SourceSpec } from '../../config/source-schema.js';
 import type { Context } from '../../context.js';
+import { pause } from '../../pause.js';
 import { OverloadError } from '../../pools/index.js';
 import { OutageLog } from '../../postgres/outage-log.js';
 import { Changes } from './changes.js';
@@ -88,7 +88,7 @@ export class ServedDatabase {
   private async follow(): Promise<void> {
     const { signal } = this.closing;
     for (let pauseMs = SCAN_MS; ;) {
-      await sleep(pauseMs, undefined, { ref: false });
+      await pause(pauseMs);
       if (signal.aborted) return;
       const job = this.postgis.chore();
       const began = performance.now();

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { DEFAULT_TILE_SETTINGS } from '../../../workers/common/layer.js';
-import { WORLD_BOUNDS } from '../../../workers/common/mercator.js';
+import { MAX_ZOOM, WORLD_BOUNDS } from '../../../workers/common/mercator.js';
 import { MVT_TYPE } from '../../../workers/common/tile.js';
 import type { SourceSettings } from '../../config/source-schema.js';
 import { describeSettings } from '../settings.js';
@@ -8,7 +8,7 @@ import type { SourceDescription } from '../source.js';
 import type { Publication } from './sql/publication.js';
 import { kindsOf } from './sql/geometry.js';
 
-const zoom = z.int().min(0).max(30).optional().catch(undefined);
+const zoom = z.int().min(0).max(MAX_ZOOM).optional().catch(undefined);
 
 /** The members of a comment that we act on. The rest only pass into TileJSON. */
 const commentSchema = z.looseObject({

@@ -1,24 +1,20 @@
 /** MBTiles 1.3. Flat and deduplicated files differ only in whether `tiles` is a table or a view. */
-import { existsSync, statSync } from 'node:fs';
-import { pathToFileURL } from 'node:url';
+import { statSync } from 'node:fs';
 import { inflateSync } from 'node:zlib';
-import Database from 'libsql';
+import type Database from 'libsql';
 import type { ArchiveInfo } from '../../common/archive.js';
 import { UserError } from '../../common/errors.js';
-import type { TileAddress } from '../../common/mercator.js';
-import { hashOf } from '../../pack.js';
-import { type Archive, replaced, sniffEncoding, type StoredTile } from '../archive.js';
-import { describeArchive, type Metadata } from '../metadata.js';
+import { MAX_ZOOM, type TileAddress } from '../../common/mercator.js';
+import { hashOf, MAX_TILE_BYTES, sniffEncoding } from '../../pack.js';
+import { isLocked, openReadOnly } from '../../read/sqlite.js';
+import { type Archive, replaced, type StoredTile } from '../archive.js';
+import { archiveInfoOf, type Metadata } from '../metadata.js';
 import { FileRanges } from '../ranges.js';
 
 const MAGIC = 'SQLite format 3\0';
 const HEADER_BYTES = 100;
-const WRITE_VERSION_AT = 18;
-const WAL_MODE = 2;
 /** The first byte of a zlib stream, in which early tools stored vector tiles. */
 const ZLIB_MAGIC = 0x78;
-const MAX_INFLATED_BYTES = 256 * 2 ** 20;
-const MAX_ZOOM = 30;
 const LOCK_WAIT_MS = 1000;
 
 // Any column may hold text, and the driver aborts the process at text that is not UTF-8.
@@ -54,13 +50,11 @@ class MbtilesArchive implements Archive {
     const header = Buffer.from(file.read(0, HEADER_BYTES));
     if (!header.toString('latin1').startsWith(MAGIC))
       throw new UserError('this is not an MBTiles file');
-    const log = existsSync(`${path}-wal`) ? statSync(`${path}-wal`) : undefined;
+    const log = statSync(`${path}-wal`, { throwIfNoEntry: false });
     const stamp = `${file.stamp} ${log?.size ? log.mtimeMs : ''}`;
     this.version = hashOf(Buffer.concat([header, Buffer.from(stamp)]));
     this.bytes = file.size;
-    // With no writer at work, this keeps SQLite from leaving -wal and -shm files in the user's folder.
-    const mode = header[WRITE_VERSION_AT] === WAL_MODE && !log ? 'immutable=1' : 'mode=ro';
-    this.database = new Database(`${pathToFileURL(path).href}?${mode}`, { timeout: LOCK_WAIT_MS });
+    this.database = openReadOnly(path, header, LOCK_WAIT_MS);
   }
 
   async describe(): Promise<void> {
@@ -79,7 +73,7 @@ class MbtilesArchive implements Archive {
     );
     const sample = (): StoredTile[] =>
       zooms.flatMap((z) => toTile(this.first(`${TILES_OF_ZOOM} LIMIT 1`, z)) ?? []);
-    this.info = await describeArchive(metadata, {
+    this.info = await archiveInfoOf(metadata, {
       minzoom: zooms.at(0) ?? 0,
       maxzoom: zooms.at(-1) ?? 0,
       sample: () => Promise.resolve(sample()),
@@ -142,11 +136,12 @@ function toTile(data: unknown): StoredTile | undefined {
   if (data === undefined || data === null) return undefined;
   let body = new Uint8Array(data as ArrayBuffer);
   if (body[0] === ZLIB_MAGIC)
-    body = new Uint8Array(inflateSync(body, { maxOutputLength: MAX_INFLATED_BYTES }));
+    body = new Uint8Array(inflateSync(body, { maxOutputLength: MAX_TILE_BYTES }));
   return { body, encoding: sniffEncoding(body) };
 }
 
 function explain(error: unknown): unknown {
-  const isLocked = error instanceof Error && /\blocked\b|\bbusy\b/i.test(error.message);
-  return isLocked ? new UserError('another program has locked the archive', 'unavailable') : error;
+  return isLocked(error)
+    ? new UserError('another program has locked the archive', 'unavailable')
+    : error;
 }

@@ -15,10 +15,11 @@ import type { ArchiveInfo } from '../../common/archive.js';
 import { UserError } from '../../common/errors.js';
 import { isUrl } from '../../common/formats.js';
 import type { TileAddress } from '../../common/mercator.js';
+import { bisect } from '../../common/numbers.js';
 import type { Encoding } from '../../common/tile.js';
-import { hashOf, unpack } from '../../pack.js';
-import { type Archive, damaged, sniffEncoding, type StoredTile } from '../archive.js';
-import { describeArchive, parseObject } from '../metadata.js';
+import { hashOf, MAX_TILE_BYTES, sniffEncoding, unpack } from '../../pack.js';
+import { type Archive, damaged, type StoredTile } from '../archive.js';
+import { archiveInfoOf, parseObject } from '../metadata.js';
 import { FileRanges, HttpRanges, type Ranges } from '../ranges.js';
 import {
   CONTENT_TYPES,
@@ -32,7 +33,6 @@ import {
 const DIRECTORIES_KEPT = 64;
 const MAX_DIRECTORY_DEPTH = 3;
 const LEAST_ENTRY_BYTES = 4;
-const MAX_READ_BYTES = 256 * 2 ** 20;
 
 export async function openPmtiles(input: string): Promise<Archive> {
   const ranges = isUrl(input) ? new HttpRanges(input) : new FileRanges(input);
@@ -76,7 +76,7 @@ class PmtilesArchive implements Archive {
     const text = Buffer.from(unpackAs(stored, header.internalCompression)).toString();
     const bounds = [header.minLon, header.minLat, header.maxLon, header.maxLat];
     const center = [header.centerLon, header.centerLat, header.centerZoom];
-    this.info = await describeArchive(
+    this.info = await archiveInfoOf(
       { ...parseObject(text), bounds, center: center.some(Boolean) ? center : undefined },
       {
         minzoom: header.minZoom,
@@ -126,7 +126,8 @@ class PmtilesArchive implements Archive {
       ? [header.leafDirectoryOffset + leaf.offset, leaf.length]
       : [header.rootDirectoryOffset, header.rootDirectoryLength];
     const entries = await library.cache.getDirectory(library.source, offset, length, header);
-    for (let i = Math.max(countUpTo(entries, start) - 1, 0); i < entries.length; i++) {
+    const begun = bisect(0, entries.length, (i) => entries[i].tileId <= start);
+    for (let i = Math.max(begun - 1, 0); i < entries.length; i++) {
       const entry = entries[i];
       if (entry.runLength === 0) {
         const id = await this.nextTileId(start, entry, depth + 1);
@@ -138,7 +139,7 @@ class PmtilesArchive implements Archive {
 
   private async readBytes(offset: number, length: number): Promise<Uint8Array<ArrayBuffer>> {
     if (offset === 0 && length === OPENING_BYTES) return this.opening;
-    if (!(offset >= 0 && offset + length <= this.bytes && length <= MAX_READ_BYTES)) {
+    if (!(offset >= 0 && offset + length <= this.bytes && length <= MAX_TILE_BYTES)) {
       throw damaged('a directory points outside the file');
     }
     const bytes = await this.ranges.read(offset, length);
@@ -188,15 +189,4 @@ function unpackDirectory(stored: ArrayBuffer, compression: Compression): Promise
     throw damaged('a directory is cut off');
   }
   return Promise.resolve(bytes.buffer);
-}
-
-/** How many entries start at or before a tile. */
-function countUpTo(entries: Entry[], tileId: number): number {
-  let [low, high] = [0, entries.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (entries[middle].tileId <= tileId) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }

@@ -2,9 +2,9 @@ import { FilterError } from './error.js';
 import { isKeyword, type Token, tokenize } from './tokens.js';
 import type { Comparison, Filter, Operand } from './tree.js';
 
-export const MAX_FILTER_LENGTH = 8192;
-export const MAX_FILTER_DEPTH = 32;
-export const MAX_FILTER_CONDITIONS = 128;
+const MAX_FILTER_LENGTH = 8192;
+const MAX_FILTER_DEPTH = 32;
+const MAX_FILTER_CONDITIONS = 128;
 
 const COMPARISONS: readonly Comparison[] = ['=', '<>', '<', '<=', '>', '>='];
 const INSTANTS = {

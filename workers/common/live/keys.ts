@@ -1,6 +1,6 @@
 import type { FeatureId } from '../layer.js';
 
-export const MAX_KEY_LENGTH = 256;
+const MAX_KEY_LENGTH = 256;
 
 /** Why no feature can have this key, if none can. Every key must be fit for a URL's path. */
 export function faultOfKey(key: string): string | undefined {

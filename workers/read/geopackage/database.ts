@@ -1,13 +1,11 @@
-import { existsSync } from 'node:fs';
-import { pathToFileURL } from 'node:url';
-import Database from 'libsql';
+import type Database from 'libsql';
 import { UserError } from '../../common/errors.js';
 import { asDamage } from '../bytes.js';
 import type { DataFile } from '../file.js';
+import { isLocked, openReadOnly } from '../sqlite.js';
 import { decodeUtf8 } from '../text.js';
 
-const WAL_VERSION = 2;
-const WRITE_VERSION_AT = 18;
+const LOCK_WAIT_MS = 5000;
 const ENCODING_AT = 59;
 const UTF_16_ENCODINGS = new Map([
   [2, 'utf-16le'],
@@ -29,13 +27,10 @@ export class ForeignDatabase {
   static async open(file: DataFile): Promise<ForeignDatabase> {
     let header: Uint8Array = new Uint8Array();
     for await (header of file.chunks()) break;
-    // With no writer at work, this keeps SQLite from leaving -wal and -shm files in the user's folder.
-    const isIdle = header[WRITE_VERSION_AT] === WAL_VERSION && !existsSync(`${file.path}-wal`);
-    const url = `${pathToFileURL(file.path).href}?${isIdle ? 'immutable=1' : 'mode=ro'}`;
     const encoding = UTF_16_ENCODINGS.get(header[ENCODING_AT]);
     const utf16 = encoding && new TextDecoder(encoding);
     try {
-      const database = new Database(url, { timeout: 5000 });
+      const database = openReadOnly(file.path, header, LOCK_WAIT_MS);
       return new ForeignDatabase(database, utf16 ? (bytes) => utf16.decode(bytes) : decodeUtf8);
     } catch (error) {
       throw explain(error);
@@ -87,7 +82,7 @@ export function quote(name: string): string {
 }
 
 function explain(error: unknown): unknown {
-  if (error instanceof Error && /\blocked\b|\bbusy\b/i.test(error.message)) {
+  if (isLocked(error)) {
     return new UserError('another program has locked the GeoPackage; save or close it there');
   }
   return asDamage(error, 'the GeoPackage');
