@@ -49,7 +49,7 @@ export function sumUpPoints(request: CutRequest): Cluster[] {
   function visitPoints(scan: Scan, area: TileAddress): void {
     const box = tileBox(area);
     const { entries } = scan.view.sections;
-    for (const { tree, firstEntry } of scan.view.pointBands) {
+    for (const { tree, firstEntry } of scan.rarePoints ? [scan.rarePoints] : scan.view.pointBands) {
       tree.search(box.minX, box.minY, box.maxX - 1, box.maxY - 1, (item, x, y) => {
         const feature = entries[(firstEntry + item) * ENTRY.stride + ENTRY.feature];
         if (scan.admits && !scan.admits(feature)) return;

@@ -13,6 +13,8 @@ import { sortKeys } from './sort.js';
 const LEAST_HARD_TOLERANCE = 1.5;
 /** Holes close more slowly than outlines simplify: below this share of the hard tolerance. */
 const HOLE_SHARE = 1 / 4;
+/** Clusters that take less of the budget than this stay as they are, whatever the shapes need. */
+const CLUSTER_SHARE = 1 / 4;
 
 let keys = new Int32Array(1024);
 
@@ -38,6 +40,7 @@ export class Composer {
   readonly candidates: Candidates;
   private writer: LayerWriter | undefined;
   private readonly clusterCells: Cluster[] | undefined;
+  private clusterBytes: number | undefined;
 
   constructor(readonly request: CutRequest) {
     this.candidates = gather(request);
@@ -54,6 +57,7 @@ export class Composer {
   /** Writes marks, shapes over them, and clusters on top. */
   write({ coarseness, marks, isDropped }: Plan): Outcome {
     const { request } = this;
+    const spread = coarseness > 1 && this.areClustersCostly() ? coarseness : 1;
     const writer = (this.writer = new LayerWriter(request));
     const marksDone = marks ? marks.write(writer) : 1;
     const markBytes = writer.byteLength();
@@ -67,7 +71,7 @@ export class Composer {
       coarseness > 1 ? Math.max(tolerance, LEAST_HARD_TOLERANCE) * coarseness : tolerance;
     const chosen = this.sortedKeys(coarseness > 1 ? hardTolerance * HOLE_SHARE : 0, isDropped);
     const done = drawParts(request, chosen, hardTolerance, writer);
-    if (this.clusterCells) writeClusters(request, this.clusterCells, coarseness, writer);
+    if (this.clusterCells) writeClusters(request, this.clusterCells, spread, writer);
     const shapeBytes = (writer.byteLength() - markBytes) * (done > 0 ? chosen.length / done : 1);
     return { bytes: markBytes + shapeBytes, markBytes, featureBytes: writer.featureBytes };
   }
@@ -75,6 +79,18 @@ export class Composer {
   /** The tile that was written last. */
   finish(): Uint8Array {
     return this.writer!.finish();
+  }
+
+  /** It may overwrite the tile that was written last. */
+  private areClustersCostly(): boolean {
+    const { request, clusterCells } = this;
+    if (!clusterCells) return false;
+    if (this.clusterBytes === undefined) {
+      const writer = new LayerWriter(request);
+      writeClusters(request, clusterCells, 1, writer);
+      this.clusterBytes = writer.byteLength();
+    }
+    return this.clusterBytes > request.budget * CLUSTER_SHARE;
   }
 
   private sortedKeys(leastHole: number, isDropped: Uint8Array | undefined): Int32Array {

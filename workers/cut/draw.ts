@@ -89,7 +89,7 @@ class Pen {
 
     this.simplify(scan, part, kind, isInside);
     if (kind === POINT) return addPoint(polyline.coordinates[0], polyline.coordinates[1], paths);
-    if (this.spotX < 0 && kind !== HOLE) this.findSpot();
+    const { count } = paths;
     if (kind === LINE) {
       if (isInside) addLine(polyline, paths);
       else clipLine(polyline, this.request.clipBox, addStretch);
@@ -97,15 +97,18 @@ class Pen {
       if (!isInside) clipRing(polyline, this.request.clipBox);
       if (addRing(polyline, kind === HOLE, paths) && kind === SHELL) this.shell = part;
     }
+    if (kind === HOLE) return;
+    if (paths.count === count) {
+      if (this.findSpot(isInside)) this.addDot();
+    } else if (kind === SHELL && this.spotX < 0) this.findSpot(isInside);
   }
 
   endFeature(scan: Scan): void {
-    const { kind, spotX, spotY } = this;
+    const { kind } = this;
     let geometry = kind === SHELL && paths.count > 0 ? validPolygons(paths) : paths;
-    if (geometry.count === 0 && spotX >= 0) {
-      // Rounding left nothing of a thin or tiny shape, so the smallest one possible stands in.
+    if (geometry.count === 0 && this.spotX >= 0) {
       (geometry = paths).clear();
-      (kind === SHELL ? addRectangle : addDiagonal)(spotX, spotY, spotX + 1, spotY + 1, paths);
+      this.addDot();
     } else if (kind === SHELL && fillsBox(geometry, this.request.clipBox)) {
       // Clipping may start at any corner. Tiles inside a polygon should be the same bytes.
       const { minX, minY, maxX, maxY } = this.request.clipBox;
@@ -130,18 +133,26 @@ class Pen {
     }
   }
 
-  private findSpot(): void {
+  /** Where rounding leaves nothing of a thin or tiny shape, the smallest one possible stands in. */
+  private addDot(): void {
+    const { spotX, spotY } = this;
+    (this.kind === SHELL ? addRectangle : addDiagonal)(spotX, spotY, spotX + 1, spotY + 1, paths);
+  }
+
+  /** A point on the tile's edge counts only if clipping cannot have put it there. */
+  private findSpot(isInside: boolean): boolean {
     const { coordinates, end } = polyline;
     const { extent } = this.request;
     for (let i = 0; i < end; i += 2) {
       const x = coordinates[i];
       const y = coordinates[i + 1];
-      if (x > 0 && x < extent && y > 0 && y < extent) {
+      if (x < extent && y < extent && (isInside ? x >= 0 && y >= 0 : x > 0 && y > 0)) {
         this.spotX = x | 0;
         this.spotY = y | 0;
-        return;
+        return true;
       }
     }
+    return false;
   }
 }
 

@@ -13,6 +13,7 @@ import {
 import type { OpenBand } from '../snapshot/view.js';
 import { CANDIDATE, Candidates, IS_SPECK } from './candidates.js';
 import { checkDeadline } from './deadline.js';
+import { REACH } from './marks.js';
 import { type CutRequest, PIXEL_DEPTH, type Scan } from './request.js';
 
 // The least that MVT can spend. A tile is only ever given up unseen if it cannot fit even so.
@@ -115,8 +116,7 @@ class BandWalk {
       const { extent } = this.request;
       const x = ((middle(minX, maxX) - window.originX) * window.scale) / extent;
       const y = ((middle(minY, maxY) - window.originY) * window.scale) / extent;
-      // A mark fills a cell of its own tile, so the buffer needs none.
-      if (isSpeck && (kind === HOLE || x < 0 || x >= 1 || y < 0 || y >= 1)) return;
+      if (isSpeck && (kind === HOLE || !this.mayMark(kind, x, y, size))) return;
       if (isSifted && !this.bettersPixel(kind, x, y, weight)) {
         if (!isSpeck) candidates.passOver(kind === SHELL ? this.pixelLevel : Infinity);
         return;
@@ -152,6 +152,14 @@ class BandWalk {
       this.leastBytes += LEAST_PART_BYTES[kind];
       if (isFirst) this.leastBytes += LEAST_FEATURE_BYTES;
     }
+  }
+
+  /** A mark fills a cell of the tile itself. With a wide tolerance, a polygon may reach in for one. */
+  private mayMark(kind: number, x: number, y: number, size: number): boolean {
+    if (x >= 0 && x < 1 && y >= 0 && y < 1) return true;
+    const { extent, unit } = this.request;
+    const reach = size / (2 * extent * unit) - REACH / PIXELS;
+    return kind === SHELL && Math.max(-x, x - 1, -y, y - 1) < reach;
   }
 
   /** `x` and `y` run from 0 to 1 across the tile. */

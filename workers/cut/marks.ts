@@ -13,7 +13,7 @@ import { addDiagonal, addRectangle } from './round.js';
 const GRID_SLOTS = 4 ** PIXEL_DEPTH;
 const SLOTS = 2 * GRID_SLOTS;
 /** A polygon marks the cells that it reaches into by more than this many pixels. */
-const REACH = 3 / 16;
+export const REACH = 3 / 16;
 const BATCH_MARKS = 128;
 
 /** For each slot, the number plus one of the candidate that its mark stands for. */
@@ -53,10 +53,10 @@ export class Marks {
     const { cells } = this;
     cells.place(candidate);
     const { left, top, right, bottom, side } = cells;
-    if (right < 0 || bottom < 0 || left >= side || top >= side) return;
     const reach = (REACH * side) / (1 << PIXEL_DEPTH);
     const insetX = Math.min(reach, (right - left) / 2);
     const insetY = Math.min(reach, (bottom - top) / 2);
+    if (right < insetX || bottom < insetY || left + insetX >= side || top + insetY >= side) return;
     const firstColumn = cells.nearest(left + insetX);
     const lastColumn = Math.max(firstColumn, cells.nearest(right - insetX));
     const firstRow = cells.nearest(top + insetY);

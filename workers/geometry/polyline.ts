@@ -36,6 +36,21 @@ export class Polyline {
     box.maxY = maxY;
     return box;
   }
+
+  /** Sums a fan of triangles. As an `upperBound` none cancels another, as a bow-tie's halves do. */
+  area(upperBound: boolean): number {
+    const { coordinates, end } = this;
+    const x = coordinates[0];
+    const y = coordinates[1];
+    let twice = 0;
+    for (let i = 4; i < end; i += 2) {
+      const triangle =
+        (coordinates[i - 2] - x) * (coordinates[i + 1] - y) -
+        (coordinates[i] - x) * (coordinates[i - 1] - y);
+      twice += upperBound ? Math.abs(triangle) : triangle;
+    }
+    return Math.abs(twice) / 2;
+  }
 }
 
 export function emptyBox(): Box {

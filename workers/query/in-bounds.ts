@@ -58,14 +58,16 @@ function touches(view: SnapshotView, part: number, window: Window): boolean {
   return touched;
 }
 
+/** By winding, as tiles fill a ring that crosses itself. */
 function encloses({ coordinates, end }: Polyline, x: number, y: number): boolean {
-  let isInside = false;
+  let winding = 0;
   for (let at = 2; at < end; at += 2) {
     const fromX = coordinates[at - 2];
     const fromY = coordinates[at - 1];
     const toY = coordinates[at + 1];
     if (fromY > y === toY > y) continue;
-    if (x < fromX + ((coordinates[at] - fromX) * (y - fromY)) / (toY - fromY)) isInside = !isInside;
+    if (x < fromX + ((coordinates[at] - fromX) * (y - fromY)) / (toY - fromY))
+      winding += toY > fromY ? 1 : -1;
   }
-  return isInside;
+  return winding !== 0;
 }

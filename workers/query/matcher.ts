@@ -43,8 +43,9 @@ export class Matcher {
   }
 
   readonly matches = (feature: number): boolean => {
-    if (this.bits === undefined && this.asksLeft-- > 0) return this.test(feature) === TRUE;
-    return hasBit(this.bits ?? this.sweep(), feature);
+    if (this.bits || this.asksLeft-- <= 0) return hasBit(this.bits ?? this.sweep(), feature);
+    if (this.asksLeft % FEATURES_PER_DEADLINE_CHECK === 0) checkDeadline();
+    return this.test(feature) === TRUE;
   };
 
   private sweep(): Int32Array {

@@ -147,8 +147,8 @@ export class SnapshotBuilder {
     const { parts, tags, hasWholeIds } = this;
     const { entries, trees, crowds, ...bands } = indexParts(parts);
     const keys = tags.fields.map(({ name }) => name);
-    const { heaviestValues } = tags;
-    const contents: Contents = { keys, ...bands, hasWholeIds, heaviestValues };
+    const { heaviestProperties } = tags;
+    const contents: Contents = { keys, ...bands, hasWholeIds, heaviestProperties };
     const records = {
       features: this.features.subarray(0, (this.count + 1) * FEATURE.stride),
       ids: this.ids.subarray(0, this.count),

@@ -122,8 +122,8 @@ export interface Contents {
   /** So do holes, as they leave no marks: no filter makes a tiny one matter. */
   holeBands: Band[];
   hasWholeIds: boolean;
-  /** The most bytes that the values of one feature take. */
-  heaviestValues: number;
+  /** The most bytes that the keys and values of one feature take. */
+  heaviestProperties: number;
 }
 
 type SectionName = keyof typeof SECTION_TYPES;

@@ -90,7 +90,7 @@ export class PartBuilder {
     measures[at + MEASURES.maxY] = box.maxY;
     measures[at + MEASURES.size] = size;
     measures[at + MEASURES.weight] =
-      this.priority ?? (kind >= SHELL ? Math.sqrt(area(path, false)) : size);
+      this.priority ?? (kind >= SHELL ? Math.sqrt(path.area(false)) : size);
   }
 
   private makeRoom(points: number): void {
@@ -140,7 +140,7 @@ function giveEnd(path: Polyline, isRing: boolean): void {
 function sizeOf(kind: number, path: Polyline, box: Box): number {
   if (kind === LINE) return length(path);
   const longerSide = Math.max(box.maxX - box.minX, box.maxY - box.minY);
-  return kind === HOLE ? Math.min(longerSide, Math.sqrt(area(path, true))) : longerSide;
+  return kind === HOLE ? Math.min(longerSide, Math.sqrt(path.area(true))) : longerSide;
 }
 
 function length({ coordinates, end }: Polyline): number {
@@ -151,18 +151,4 @@ function length({ coordinates, end }: Polyline): number {
     sum += Math.sqrt(dx * dx + dy * dy);
   }
   return sum;
-}
-
-/** Sums a fan of triangles. As an `upperBound` none cancels another, as the halves of a bow-tie do. */
-function area({ coordinates, end }: Polyline, upperBound: boolean): number {
-  const x = coordinates[0];
-  const y = coordinates[1];
-  let twice = 0;
-  for (let i = 4; i < end; i += 2) {
-    const triangle =
-      (coordinates[i - 2] - x) * (coordinates[i + 1] - y) -
-      (coordinates[i] - x) * (coordinates[i - 1] - y);
-    twice += upperBound ? Math.abs(triangle) : triangle;
-  }
-  return Math.abs(twice) / 2;
 }

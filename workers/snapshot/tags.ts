@@ -15,16 +15,21 @@ interface Column extends Field {
   next: Column | undefined;
 }
 
+/** The least that a key takes of a tile: its entry in the table, and a pair of tags. */
+export function keyBytes(key: string): number {
+  return key.length + 4;
+}
+
 /** Turns the properties of one feature after another into pairs of key and value numbers. */
 export class TagBuilder {
   readonly values = new ValueDictionary();
   readonly idFields = new Set<string>();
   tags = new Int32Array(64);
   end = 0;
-  heaviestValues = 0;
+  heaviestProperties = 0;
   private readonly columns = new Map<string, Column>();
   private readonly published: ReadonlySet<string> | undefined;
-  private valueBytes = 0;
+  private featureBytes = 0;
   private previous: Column | undefined;
 
   constructor(fields?: readonly string[]) {
@@ -39,7 +44,7 @@ export class TagBuilder {
   add(properties: Properties, id: FeatureId | undefined): number {
     let flags = 0;
     let idKey: string | undefined;
-    this.valueBytes = 0;
+    this.featureBytes = 0;
     if (id !== undefined) {
       idKey = 'id';
       while (!Object.is(this.publishedValue(properties, idKey) ?? id, id)) idKey = `_${idKey}`;
@@ -54,7 +59,7 @@ export class TagBuilder {
       const value = toValue(property);
       if (value !== undefined) this.addTag(key, value, isNested(property));
     }
-    if (this.valueBytes > this.heaviestValues) this.heaviestValues = this.valueBytes;
+    if (this.featureBytes > this.heaviestProperties) this.heaviestProperties = this.featureBytes;
     return flags;
   }
 
@@ -79,7 +84,7 @@ export class TagBuilder {
     }
     this.tags[this.end++] = column.number;
     this.tags[this.end++] = column.lastNumber;
-    this.valueBytes += this.values.byteLengthOf(column.lastNumber);
+    this.featureBytes += keyBytes(key) + this.values.byteLengthOf(column.lastNumber);
   }
 
   private addColumn(name: string, value: Value): Column {

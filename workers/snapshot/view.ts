@@ -33,7 +33,7 @@ export class SnapshotView {
   readonly valueCount: number;
   readonly keys: readonly string[];
   readonly hasWholeIds: boolean;
-  readonly heaviestValues: number;
+  readonly heaviestProperties: number;
   readonly pointBands: OpenBand[];
   readonly shapeBands: OpenBand[];
   readonly holeBands: OpenBand[];
@@ -59,7 +59,7 @@ export class SnapshotView {
     this.valueCount = sections.valueIsJson.length;
     this.keys = contents.keys;
     this.hasWholeIds = contents.hasWholeIds;
-    this.heaviestValues = contents.heaviestValues;
+    this.heaviestProperties = contents.heaviestProperties;
     this.pointBands = contents.pointBands.map(open);
     this.shapeBands = contents.shapeBands.map(open);
     this.holeBands = contents.holeBands.map(open);

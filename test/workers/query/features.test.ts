@@ -10,6 +10,9 @@ import { findFeature, findFeatures, findIds } from '../../../workers/query/featu
 import { simplifyGeometry } from '../../../workers/query/simplify.js';
 import { computeStats } from '../../../workers/query/stats.js';
 import { type InputFeature, SnapshotBuilder } from '../../../workers/snapshot/builder.js';
+import { featuresInBounds } from '../../../workers/query/in-bounds.js';
+import { openSnapshot } from '../../../workers/snapshot/view.js';
+import { snapshotOf } from '../../support/layers.js';
 
 const context = { deadline: Infinity, transfer() {} };
 const encoding = 'identity';
@@ -201,4 +204,13 @@ describe('simplify', () => {
     const simple = simplifyGeometry({ type: 'LineString', coordinates }, 1e-6);
     expect(simple).toEqual({ type: 'LineString', coordinates });
   });
+});
+
+it('matches a box where a ring winds twice, as tiles fill it', () => {
+  const star = [0, 2, 4, 1, 3, 0].map((n) => [
+    Math.sin(n * 0.4 * Math.PI),
+    Math.cos(n * 0.4 * Math.PI),
+  ]);
+  const { snapshot } = snapshotOf([{ geometry: { type: 'Polygon', coordinates: [star] } }]);
+  expect([...featuresInBounds(openSnapshot(snapshot), [-0.01, -0.01, 0.01, 0.01])]).toEqual([0]);
 });

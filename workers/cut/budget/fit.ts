@@ -22,8 +22,7 @@ const TRIAL_ERROR = 1.1;
 export function fitBudget(composer: Composer): boolean {
   const { request, candidates } = composer;
   const thinning = new Thinning(request, candidates);
-  const tried = Math.min(thinning.shapes.length, TRIAL_SHAPES);
-  const isDropped = thinning.keepTypical(tried);
+  const { isDropped, count: tried } = thinning.keepTypical(TRIAL_SHAPES);
   const mild = composer.write({ coarseness: MILD_COARSENESS, isDropped });
   const hardest = composer.write({ coarseness: MAX_COARSENESS, isDropped });
 

@@ -1,11 +1,14 @@
 import quickselect from 'quickselect';
-import { CONTESTANT, rankOnGrids } from '../../geometry/grid-rank.js';
-import { HOLE, LEVEL_SHIFT, POINT } from '../../snapshot/layout.js';
+import { CONTESTANT, rankOnGrids, scramble } from '../../geometry/grid-rank.js';
+import { HOLE, LEVEL_SHIFT, LINE, POINT } from '../../snapshot/layout.js';
 import { type Candidates, IS_SPECK } from '../candidates.js';
+import { checkDeadline } from '../deadline.js';
 import type { CutRequest } from '../request.js';
+import { entersTile } from './outline.js';
 
 /** Of the shapes kept, this share is spread evenly. The rest go by weight, wherever they lie. */
 const EVEN_SHARE = 2 / 3;
+const CANDIDATES_PER_DEADLINE_CHECK = 4096;
 
 /** Chooses which shapes stay when not all can. Holes stay or go with their shells. */
 export class Thinning {
@@ -22,7 +25,14 @@ export class Thinning {
     this.levels = new Uint8Array(candidates.count);
     this.isDropped = new Uint8Array(candidates.count);
     for (let candidate = 0; candidate < candidates.count; candidate++) {
-      if (candidates.isSpeck(candidate) || candidates.kindOf(candidate) === HOLE) continue;
+      if (candidate % CANDIDATES_PER_DEADLINE_CHECK === 0) checkDeadline();
+      const kind = candidates.kindOf(candidate);
+      if (candidates.isSpeck(candidate) || kind === HOLE) continue;
+      if (kind === LINE && !entersTile(request, candidates, candidate)) {
+        // Long lines that only pass by would win the places of those that show.
+        this.isDropped[candidate] = 1;
+        continue;
+      }
       this.shapes.push(candidate);
       this.levels[candidate] = (candidates.traitsOf(candidate) & (IS_SPECK - 1)) >> LEVEL_SHIFT;
     }
@@ -30,12 +40,19 @@ export class Thinning {
     this.isRanked = request.scans.every((scan) => !scan.admits && scan.view === view);
   }
 
-  /** Keeps `count` shapes that are typical of all, rather than the best. */
-  keepTypical(count: number): Uint8Array {
-    const { shapes, isDropped } = this;
-    for (const shape of shapes) isDropped[shape] = 1;
-    for (let i = 0; i < count; i++) isDropped[shapes[Math.floor((i * shapes.length) / count)]] = 0;
-    return isDropped;
+  /**
+   * Keeps about `wanted` shapes that are typical of all, rather than the best. They are chosen by key,
+   * as the order of candidates differs between threads that have and have not indexed a filter.
+   */
+  keepTypical(wanted: number): { isDropped: Uint8Array; count: number } {
+    const { shapes, candidates, isDropped } = this;
+    const limit = (2 ** 32 * wanted) / shapes.length;
+    let count = 0;
+    for (const shape of shapes) {
+      isDropped[shape] = scramble(candidates.keyOf(shape)) >>> 0 < limit ? 0 : 1;
+      count += 1 - isDropped[shape];
+    }
+    return { isDropped, count };
   }
 
   /** Keeps `count` shapes. The result has a 1 for each candidate that is dropped. */
