@@ -97,7 +97,8 @@ export function isDataFile(path: string): boolean {
 export function isSideFileOf(dataFile: string, path: string): boolean {
   const format = fileKindOf(dataFile)?.format;
   if (format === 'geopackage') return path === `${dataFile}-wal`;
-  if (format !== 'shapefile') return false;
-  const stem = dataFile.slice(0, -'shp'.length).toLowerCase();
-  return SHAPEFILE_PARTS.some((ending) => path.toLowerCase() === stem + ending);
+  if (format !== 'shapefile' && format !== 'csv') return false;
+  const stem = dataFile.replace(/[^.]*$/, '').toLowerCase();
+  const endings: readonly string[] = format === 'csv' ? ['prj'] : SHAPEFILE_PARTS;
+  return endings.some((ending) => path.toLowerCase() === stem + ending);
 }

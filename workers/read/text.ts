@@ -7,13 +7,16 @@ export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 const UTF8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
 /** Turns bytes into text, less a byte order mark, and refuses bytes that the encoding cannot hold. */
-export function createDecoder(encoding = 'utf-8'): (bytes?: Uint8Array) => string {
+export function createDecoder(
+  encoding = 'utf-8',
+  namedBy = '--encoding',
+): (bytes?: Uint8Array) => string {
   let decoder: InstanceType<typeof TextDecoder>;
   try {
     decoder = new TextDecoder(encoding, { fatal: true });
   } catch {
     throw new UserError(
-      `the encoding "${encoding}" is unknown; give --encoding a name such as windows-1252`,
+      `the encoding "${encoding}" is unknown; give ${namedBy} a name such as windows-1252`,
     );
   }
   // Always a stream, which a call without bytes ends: outside one, Node 20 takes windows-1252 for
@@ -24,7 +27,7 @@ export function createDecoder(encoding = 'utf-8'): (bytes?: Uint8Array) => strin
     } catch {
       throw new UserError(
         `the text is not valid ${decoder.encoding.toUpperCase()}, or is cut off; save it as UTF-8, ` +
-          'or name its encoding with --encoding (such as windows-1252 or utf-16)',
+          `or name its encoding with ${namedBy} (such as windows-1252 or utf-16)`,
       );
     }
   };

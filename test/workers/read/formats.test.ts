@@ -204,6 +204,8 @@ describe.skipIf(!ogr2ogr)('files that GDAL writes', () => {
     expect((await read(file, { encoding: 'cp1252' })).features[0].properties.name).toBe(
       VALUES.name,
     );
+    writeFileSync(file.replace(/shp$/, 'cpg'), 'UTF-8');
+    await expect(read(file)).rejects.toThrow(/not valid UTF-8.*the \.cpg file/);
   });
 
   it("follow a Shapefile's index and its marks of deletion", async () => {
@@ -347,6 +349,16 @@ it.runIf(ogr2ogr)('reads each of hundreds of columns in a GeoPackage', async () 
   const source = fileWith('a.geojson', featureOf('Point', [1, 2], Object.fromEntries(entries)));
   const { features } = await read(convert(ogr2ogr, source, 'a.gpkg'));
   expect(Object.entries(valuesOf(features[0]))).toEqual(entries);
+});
+
+it.runIf(ogr2ogr)("places a table by its .prj, but not by a Shapefile's", async () => {
+  const source = fileWith('a.geojson', featureOf('Point', [139.7, 35.7], { name: 'a' }));
+  const args = ['-t_srs', 'EPSG:4301', '-lco', 'GEOMETRY=AS_WKT', '-lco', 'CREATE_CSVT=YES'];
+  const table = convert(ogr2ogr, source, 'a.csv', ...args);
+  const longitude = async () => (await read(table)).features[0].geometry.coordinates[0];
+  expect(await longitude()).toBeCloseTo(139.7, 3);
+  writeFileSync(table.replace(/csv$/, 'shp'), '');
+  expect(await longitude()).toBeCloseTo(139.7032, 3);
 });
 
 describe('GeoParquet', () => {

@@ -14,16 +14,19 @@ import {
 import { decodeText, type Chunks } from '../text.js';
 import { findLayout, HEX_WKB, type Layout } from './layout.js';
 import { readCoordinate, readNumber, TEXT, tidyNumber, type Marks } from './numbers.js';
+import { readPrjBeside } from './prj.js';
 import { readRows, withPlainLineBreaks, type Rows } from './rows.js';
 import { surveyColumns } from './survey.js';
 import { CoordinateSums } from './totals.js';
 
 const HEAD_LENGTH = 128 * 1024;
 
-export function openLayer(file: DataFile, options: ReadOptions): Promise<LayerReader> {
+export async function openLayer(file: DataFile, options: ReadOptions): Promise<LayerReader> {
   // The table is read twice.
   file.passes = 2;
-  return openTable(() => file.chunks(), options);
+  const crs = await readPrjBeside(file.path);
+  const layer = await openTable(() => file.chunks(), { ...options, crs: crs ?? options.crs });
+  return { ...layer, crs };
 }
 
 export async function openTable(chunks: () => Chunks, options: ReadOptions): Promise<LayerReader> {

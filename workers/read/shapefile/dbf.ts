@@ -70,12 +70,12 @@ export class Dbf {
   ) {}
 
   /** `encoding` has the say over the header's language driver, which is often a mere default. */
-  static async open(window: ByteWindow, encoding: string | undefined): Promise<Dbf> {
+  static async open(window: ByteWindow, encoding?: string, namedBy?: string): Promise<Dbf> {
     const header = await window.take(HEADER_BYTES);
     const [headerBytes, recordBytes] = [header.readUInt16LE(8), header.readUInt16LE(10)];
     if (headerBytes < HEADER_BYTES || recordBytes === 0) throw damaged('the .dbf file');
     const list = await window.take(headerBytes - HEADER_BYTES);
-    const decoder = createDecoder(encoding ?? LANGUAGE_DRIVERS.get(header[29]));
+    const decoder = createDecoder(encoding ?? LANGUAGE_DRIVERS.get(header[29]), namedBy);
     const fields: Field[] = [];
     let offset = 1;
     for (

@@ -39,14 +39,15 @@ export async function openShapefile(parts: Parts, options: ReadOptions): Promise
     if (window) windows.push(window);
     return window;
   };
-  const encoding = encodingOf(await readNote(open('cpg'))) ?? options.encoding;
+  const stated = encodingOf(await readNote(open('cpg')));
   const layer: LayerReader = {
     crs: await readNote(open('prj')),
     notes: parts.dbf ? [] : ['there is no .dbf file beside it, so the features have no properties'],
     async *batches() {
       const [shp, shx, dbf] = [open('shp'), open('shx'), open('dbf')];
       if (!shp) throw new UserError('the .shp file is missing');
-      const table = dbf && (await Dbf.open(dbf, encoding));
+      const table =
+        dbf && (await Dbf.open(dbf, stated ?? options.encoding, stated && 'the .cpg file'));
       layer.fields = table?.fields.map(({ name }) => name);
       let count = 0;
       for await (const shapes of readShapes(shp, shx && (await readOffsets(shx)))) {
