@@ -1,19 +1,11 @@
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { findProgram } from './programs.js';
 
-export const nginx = findProgram('nginx', 'apt-get install nginx-light', ['/usr/sbin']);
+export { freePort } from '../../loadtest/harness/server.js';
 
-export async function freePort() {
-  const listener = createServer().listen(0, '127.0.0.1');
-  await once(listener, 'listening');
-  const { port } = listener.address() as AddressInfo;
-  await once(listener.close(), 'close');
-  return port;
-}
+export const nginx = findProgram('nginx', 'apt-get install nginx-light', ['/usr/sbin']);
 
 /** Runs nginx with `site` in its `http` block, and all its files in `folder`. */
 export function runNginx(site: string, folder: string) {

@@ -1,20 +1,18 @@
-import { type Bounds, type Box, boundsToBox, WORLD_MAX } from '../common/mercator.js';
+import { type Bounds, boundsToBox, type Box, splitAt180, WORLD_MAX } from '../common/mercator.js';
 import { checkDeadline } from '../cut/deadline.js';
 import { clipLine } from '../geometry/clip.js';
 import { Polyline } from '../geometry/polyline.js';
 import { HOLE, LINE, PART, POINT } from '../snapshot/layout.js';
-import { trace, Window } from '../snapshot/trace.js';
+import { EVERY_VERTEX, trace, Window } from '../snapshot/trace.js';
 import type { SnapshotView } from '../snapshot/view.js';
 
-const EVERY_VERTEX = -1;
 const path = new Polyline();
 
 /** The features whose geometry meets the bounds, edges included, in order. */
 export function featuresInBounds(view: SnapshotView, bounds: Bounds): Int32Array {
-  const [west, south, east, north] = bounds;
-  const pieces: Bounds[] = [bounds];
-  if (west > east) pieces.splice(0, 1, [west, south, 180, north], [-180, south, east, north]);
-  const found = Int32Array.from(pieces.flatMap((piece) => featuresInBox(view, boundsToBox(piece))));
+  const found = Int32Array.from(
+    splitAt180(bounds).flatMap((piece) => featuresInBox(view, boundsToBox(piece))),
+  );
   return found.sort().filter((feature, index) => feature !== found[index - 1]);
 }
 

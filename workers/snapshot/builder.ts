@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import type { Geometry } from 'geojson';
 import { UserError } from '../common/errors.js';
-import type {
-  BuildSettings,
-  FeatureId,
-  GeometryKind,
-  Snapshot,
-  SnapshotSummary,
+import {
+  type BuildSettings,
+  type FeatureId,
+  GEOMETRY_KINDS,
+  type Snapshot,
+  type SnapshotSummary,
 } from '../common/layer.js';
 import { type Bounds, type Box, boxToBounds } from '../common/mercator.js';
 import { isWholeId, toFeatureId, toValue } from '../common/values.js';
@@ -39,8 +39,6 @@ export interface InputFeature {
   geometry?: Geometry | null;
 }
 
-/** In the order of the kinds of parts. */
-const KINDS: GeometryKind[] = ['point', 'line', 'polygon'];
 const NO_PROPERTIES: Properties = {};
 /** Below every priority, yet finite, so that differences of weights are never NaN. */
 const NO_PRIORITY = -Number.MAX_VALUE;
@@ -172,7 +170,7 @@ export class SnapshotBuilder {
     return {
       featureCount: this.count,
       bounds: this.count > 0 ? (boxToBounds(this.box).map(roundDegrees) as Bounds) : null,
-      kinds: KINDS.filter((_, kind) => this.parts.kindBits & (1 << kind)),
+      kinds: GEOMETRY_KINDS.filter((_, kind) => this.parts.kindBits & (1 << kind)),
       fields: this.tags.fields,
       idFields: [...this.tags.idFields],
       hasWholeIds: this.hasWholeIds,
