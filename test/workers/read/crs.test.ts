@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { describe, expect, it } from 'vitest';
 import { reproject } from '../../../workers/read/crs/reproject.js';
 import { resolveCrs } from '../../../workers/read/crs/resolve.js';
@@ -5,6 +6,7 @@ import { findProgram } from '../../support/programs.js';
 import { convert, featureOf, fileWith, read } from '../../support/read.js';
 
 const ogr2ogr = findProgram('ogr2ogr', 'apt-get install gdal-bin');
+const gdalsrsinfo = findProgram('gdalsrsinfo', 'apt-get install gdal-bin');
 
 function inDegrees(crs, ...coordinates) {
   reproject({ type: 'LineString', coordinates }, resolveCrs(crs));
@@ -71,6 +73,21 @@ describe('a CRS', () => {
   ])('puts what GDAL wrote in EPSG:%i back in its place', async (code, place) => {
     const source = fileWith('a.geojson', featureOf('Point', place));
     const { features } = await read(convert(ogr2ogr, source, 'a.shp', '-t_srs', `EPSG:${code}`));
+    expect(features[0].geometry.coordinates).toEqual(near(...place, 3));
+  });
+
+  it.runIf(gdalsrsinfo).each([
+    ['EPSG:3575', [15.6, 78.2]],
+    ['EPSG:3078', [-84.55, 42.73]],
+    ['EPSG:3375', [101.69, 3.14]],
+    ['ESRI:102389', [-96.8, 46.9]],
+  ])('may be a PROJJSON text like that of %s, with no code', async (code, place) => {
+    const source = fileWith('a.geojson', featureOf('Point', place));
+    const file = convert(ogr2ogr, source, 'a.shp', '-t_srs', code);
+    const json = JSON.parse(execFileSync(gdalsrsinfo, ['-o', 'projjson', code]).toString());
+    const { features } = await read(file, {
+      forcedCrs: JSON.stringify({ ...json, id: undefined }),
+    });
     expect(features[0].geometry.coordinates).toEqual(near(...place, 3));
   });
 

@@ -27,9 +27,12 @@ const NAD27 = '+ellps=clrk66 +towgs84=-8,160,176';
 
 /** On an ellipsoid these land kilometres off. The atlas's .prj leaves out that it means a sphere. */
 const ONLY_ON_A_SPHERE =
-  /\+proj=(ortho|mill|vandg)\b|"(Orthographic|Miller.Cylindrical|Van.der.Grinten.?I?)"|US_National_Atlas/i;
+  /\+proj=(ortho|mill|vandg)\b|"(Orthographic|Miller.Cylindrical|Van.?der.?Grinten.?I?)"|US_National_Atlas/i;
 /** Withdrawn codes that the list of PROJ texts and EPSG define differently. */
 const DISPUTED_CODES = [2155, 2171, 2194, 2934, 3349, 4088];
+
+/** In WKT 2 and PROJJSON, proj4 takes this angle for absent if it is zero. */
+const ZERO_SKEW = /(?<name>Rectified to Skew Grid",\s*(?:"value":\s*)?)0(?:\.0+)?(?=\s*[,\]}])/;
 
 const STATES_ITS_SHIFT = /\btowgs84\b|\bBOUNDCRS\b/i;
 const NEEDS_NO_LOOKUP = /\+datum=|\+towgs84=0,0,0\b/;
@@ -87,7 +90,8 @@ function withoutGrids(text: string): string {
 function parse(source: string): Projection | undefined {
   const { Proj } = loadProj4();
   try {
-    const definition = source.startsWith('{') ? (JSON.parse(source) as string) : respell(source);
+    const text = respell(source);
+    const definition = text.startsWith('{') ? (JSON.parse(text) as string) : text;
     const projection = new Proj(definition) as Projection;
     // proj4 takes the standard parallel of a Mercator projection for its origin.
     if (/"Mercator(_2SP)?"\].*"standard_parallel_1"/is.test(source) && !projection.lat_ts) {
@@ -104,5 +108,8 @@ function respell(source: string): string {
   return source
     .replace(/\+datum=NAD27/i, NAD27)
     .replace(/Polar_Stereographic_Variant_B|Stereographic_North_Pole/, 'Stereographic_South_Pole')
+    .replace('Azimuth of initial line', 'Azimuth at projection centre')
+    .replace('Scale factor on initial line', 'Scale factor at projection centre')
+    .replace(ZERO_SKEW, '$<name>0.000000000001')
     .replace('Longitude_Of_Origin', 'Central_Meridian');
 }

@@ -66,7 +66,8 @@ function createCrs(stated: string): Crs {
   const scale = projection.isInGrads ? 0.9 : 1;
   // Positive Krovak coordinates are a southing and a smaller westing, which few definitions say.
   const isKrovak = /krovak/i.test(projection.projName);
-  const isTurned = /[ws]/.test(projection.axis);
+  // At a pole both axes point south, and are still easting and northing.
+  const isTurned = /[ws]/.test(projection.axis) && !projection.axis.startsWith('ss');
   const { region, x0 = 0, y0 = 0 } = projection;
   return {
     name,
