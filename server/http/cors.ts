@@ -30,7 +30,9 @@ function matches(origin: string, pattern: string): boolean {
 }
 
 const refusalOf = (origin: string): string =>
-  `the origin "${origin.slice(0, 200)}" may not read from this server; --cors allows it`;
+  origin === 'null'
+    ? `a page opened as a file may not read from this server; serve it from localhost, or allow every page with --cors '*'`
+    : `the origin "${origin.slice(0, 200)}" may not read from this server; --cors allows it`;
 
 export type CorsRule = (req: Request) => CorsHeaders;
 

@@ -59,7 +59,9 @@ export class ServedDatabase {
         entry.fail(error);
       });
       if (updates.length === 0) {
-        this.context.log.warn(`${this.target.label} has no readable table with geometry yet`);
+        this.context.log.warn(
+          `${this.target.label} has no readable table with geometry yet; the role needs SELECT on a table and USAGE on its schema`,
+        );
       }
     } catch (error) {
       if (isFatal(error)) return { loaded: Promise.reject(refusal(this.target.label, error)) };

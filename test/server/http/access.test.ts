@@ -59,6 +59,11 @@ describe('CORS', () => {
     expect(plain.logs.filter(({ msg }) => /one\.test.*--cors/.test(msg))).toHaveLength(1);
   });
 
+  it('tells the author of a page that was opened as a file what to do', async () => {
+    await allowedOrigin(plain, 'null');
+    await eventually(() => expect(plain.output.stdout).toMatch(/as a file.*from localhost/));
+  });
+
   it('takes a wildcard for subdomains alone', async () => {
     expect(await allowedOrigin(guarded, 'https://a.b.example.org')).toBe('https://a.b.example.org');
     for (const origin of ['https://badexample.org', 'http://a.example.org', 'http://localhost']) {
