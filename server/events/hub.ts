@@ -54,7 +54,7 @@ export class EventHub {
       return this.history.slice(this.history.length - missed);
     }
     // These carry no id, so that a client which is cut off among them is sent them all again.
-    return this.catalog.list().map((source) => {
+    return this.catalog.all().map((source) => {
       const event = this.eventOf({ source });
       return { event, text: `data: ${JSON.stringify(event)}\n\n` };
     });

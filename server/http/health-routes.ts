@@ -11,6 +11,9 @@ export function healthRoutes(router: Router, context: Context): void {
   router.get('/_/ready', (_req, res) => {
     if (context.closing.aborted) throw new UserError('the server is shutting down', 'unavailable');
     if (!context.loaded) throw new UserError('the sources are still loading', 'unavailable');
+    if (context.catalog.awaited.size > 0) {
+      throw new UserError('a database has not answered since the start', 'unavailable');
+    }
     sendJson(res.set('Cache-Control', 'no-store'), { status: 'ready' });
   });
 }

@@ -47,6 +47,13 @@ export async function readySource({ catalog }: Context, name: string): Promise<R
   const source = catalog.resolve(name);
   if (!source) {
     const missing = name.split(',').find((member) => !catalog.get(member)) ?? name;
+    // Maps and CDNs would keep a 404 long after the database is back.
+    if (catalog.isFree(missing) && [...catalog.awaited].some((it) => it.mayAddSources)) {
+      throw new UserError(
+        `"${missing}" may be in a database that has yet to answer`,
+        'unavailable',
+      );
+    }
     throw new UserError(`there is no source "${missing}"; /catalog lists them`, 'not-found');
   }
   await source.settled();

@@ -105,13 +105,16 @@ export class LiveLayers implements Provider, LayerParts {
 
   /** A database that is away at the start is waited for, and holds up no other source. */
   private async loadAll(configured: string[], firstList: Promise<string[]>): Promise<void> {
-    const { closing, log, follow } = this.context;
+    const { catalog, closing, log, follow } = this.context;
+    const absence = { mayAddSources: true };
     for (let list = firstList; ; list = this.listStored()) {
       try {
         const names = new Set([...configured, ...(await list)]);
+        catalog.awaited.delete(absence);
         return void (await Promise.all([...names].map((name) => this.load(name))));
       } catch (error) {
         if (!follow || !(error instanceof UserError && error.fault === 'unavailable')) throw error;
+        catalog.awaited.add(absence);
         if (list === firstList) log.warn(`Live layers are not loaded yet: ${messageOf(error)}`);
         for (const { layer } of this.held.values()) {
           if (layer.status.state === 'loading') layer.fail(error.message);

@@ -16,7 +16,10 @@ export class Catalog extends EventEmitter<CatalogEvents> {
   combine?: (members: Source[]) => Source;
   /** Pending while the inputs named at start are still being searched for sources. */
   discovery: Promise<unknown> = Promise.resolve();
+  /** The databases that have not answered since the start. Some may hold sources of any name. */
+  readonly awaited = new Set<{ mayAddSources: boolean }>();
   private readonly sources = new Map<string, Source>();
+  private readonly unlisted = new WeakSet<Source>();
   private readonly versions = new WeakMap<Source, number>();
 
   /** No discovered source is given one of the `configured` names. */
@@ -31,9 +34,14 @@ export class Catalog extends EventEmitter<CatalogEvents> {
     return this.sources.get(name);
   }
 
+  /** Those that are not listed too. */
+  all(): Source[] {
+    return [...this.sources.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
   /** By name. */
   list(): Source[] {
-    return [...this.sources.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+    return this.all().filter((source) => !this.unlisted.has(source));
   }
 
   /** Like `get`, but it also takes `a,b`. */
@@ -44,13 +52,15 @@ export class Catalog extends EventEmitter<CatalogEvents> {
     return members.every((member) => member !== undefined) ? this.combine?.(members) : undefined;
   }
 
-  add(source: Source): void {
+  /** One that is not listed answers to its name all the same. */
+  add(source: Source, { isListed = true } = {}): void {
     const fault = faultOfName(source.name);
     if (fault) throw new UserError(fault);
     if (this.sources.has(source.name)) {
       throw new UserError(`there is already a source named "${source.name}"`, 'conflict');
     }
     this.sources.set(source.name, source);
+    if (!isListed) this.unlisted.add(source);
     this.emit('add', source);
   }
 
@@ -71,15 +81,16 @@ export class Catalog extends EventEmitter<CatalogEvents> {
     return this.versions.get(source) ?? 0;
   }
 
+  isFree(name: string): boolean {
+    return !this.sources.has(name) && !this.configured.has(name) && !faultOfName(name);
+  }
+
   /**
    * Free names for discovered sources, each of which offers its names from the plainest to the most
    * qualified. Add the sources before anything is awaited, as the names are not held.
    */
   chooseNames(offers: readonly (readonly string[])[]): string[] {
-    const names = chooseNames(
-      offers,
-      (name) => this.sources.has(name) || this.configured.has(name),
-    );
+    const names = chooseNames(offers, (name) => !this.isFree(name));
     names.forEach((name, index) => {
       const [wanted] = offers[index];
       if (name === wanted) return;

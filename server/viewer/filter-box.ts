@@ -42,7 +42,8 @@ export function filterBox(source: MapSource): HTMLElement {
     source.filteredOverview = stats;
     source.draw();
     const count = stats.featureCount;
-    note.textContent = count === 1 ? '1 feature matches' : `${formatWhole(count)} features match`;
+    const matches = count === 1 ? '1 feature matches' : `${formatWhole(count)} features match`;
+    note.textContent = (stats.estimated ? 'About ' : '') + matches;
   };
 
   let timer: number | undefined;

@@ -135,7 +135,7 @@ function summarize({ overview, tileJson, isRaster, layerNames, filter, map }: Ma
     `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
   const noun = overview?.kinds.length === 1 ? overview.kinds[0] : 'feature';
   const content = overview
-    ? counted(overview.featureCount, noun)
+    ? (overview.estimated ? 'about ' : '') + counted(overview.featureCount, noun)
     : counted(layerNames.length, 'layer');
   const isTooFar = map.getZoom() < tileJson.minzoom;
   return [isRaster ? 'raster' : content, filter && 'filtered', isTooFar && 'zoom in to see it']

@@ -61,6 +61,8 @@ export interface FieldStats extends Field, Partial<NumberStats> {
 
 /** Describes the features that a selection matches, and the fields that it names. */
 export interface Stats {
+  /** All the rest comes from a sample of the rows, with its counts scaled up. */
+  estimated?: true;
   featureCount: number;
   /** The extent of the whole layer, whatever the filter; null if it is empty. */
   bounds: Bounds | null;

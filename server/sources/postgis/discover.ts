@@ -5,7 +5,7 @@ import type { Relation } from './relation.js';
 
 export interface FoundRelation extends Relation {
   oid: string;
-  /** For a partition, the tables that it is a part of. */
+  /** The tables that it is a partition of or inherits from, however far up. */
   ancestors: string[];
   isInExtension: boolean;
 }
@@ -97,7 +97,10 @@ export function relationsQuery(postgis: string): Sql {
         WHERE conrelid = c.oid AND contype = 'p' AND attnum = ANY (conkey)
         ORDER BY array_position(conkey, attnum)) AS key,
       obj_description(c.oid, 'pg_class') AS comment,
-      ARRAY(SELECT relid::oid::text FROM pg_partition_ancestors(c.oid)) AS ancestors,
+      ARRAY(
+        WITH RECURSIVE above(oid) AS (
+          SELECT c.oid UNION SELECT inhparent FROM pg_inherits JOIN above ON inhrelid = above.oid
+        ) SELECT oid::text FROM above) AS ancestors,
       EXISTS (SELECT FROM pg_depend
         WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e') AS "isInExtension"
     FROM pg_class c

@@ -1,6 +1,6 @@
 /** Learns from a table's rows what its definition leaves open. */
 import { UserError } from '../../../workers/common/errors.js';
-import { DatabaseUnavailable } from '../../../workers/common/postgres/errors.js';
+import { isTimeout } from '../../../workers/common/postgres/errors.js';
 import { joined, named, type Sql, sql, trusted } from '../../postgres/sql.js';
 import type { Postgis } from './connection.js';
 import { resultColumnsQuery } from './discover.js';
@@ -96,7 +96,7 @@ async function sample<Row extends object>(postgis: Postgis, query: Sql): Promise
   try {
     return await postgis.rows<Row>(query, undefined, { timeoutMs: SAMPLE_TIMEOUT_MS });
   } catch (error) {
-    if (error instanceof DatabaseUnavailable && error.sqlState === '57014') return [];
+    if (isTimeout(error)) return [];
     throw error;
   }
 }

@@ -1,6 +1,5 @@
 import type { SourceSpec } from '../../config/source-schema.js';
-import type { Contents } from './discover.js';
-import type { Found } from './entry.js';
+import type { Contents, FoundFunction, FoundRelation } from './discover.js';
 import { candidates } from './lookup.js';
 
 /** Something to publish that the configuration does not name. */
@@ -10,10 +9,10 @@ export interface Offer {
   /** From the plainest to the most qualified. */
   names: string[];
   settings: Pick<SourceSpec, 'geometry' | 'function'>;
-  found: Found;
+  found: FoundRelation | FoundFunction;
 }
 
-/** Leaves out what `withheld` serve, partitions included, lest it be published without limits. */
+/** Leaves out what `withheld` serve, parents and children too, lest it be published without limits. */
 export function offersOf(
   { relations, functions }: Contents,
   withheld: readonly SourceSpec[],

@@ -20,13 +20,16 @@ export async function open(specs: SourceSpec[], context: Context): Promise<Provi
     return new ServedDatabase(own, target, withheld, context);
   });
 
-  const starts = databases.map((database) => database.start());
-  const loaded = Promise.all(starts.map(async (start) => (await start).loaded)).then(() => {});
-  // It may reject before the slowest database has answered and the engine has taken it over.
-  loaded.catch(() => {});
-  await Promise.all(starts);
+  const loads: Promise<unknown>[] = [];
+  // In turn, so that a name in two databases goes to the same one on every replica.
+  for (const database of databases) {
+    const { loaded } = await database.start();
+    // It may reject before the last database has answered and the engine has taken it over.
+    loaded.catch(() => {});
+    loads.push(loaded);
+  }
   return {
-    loaded,
+    loaded: Promise.all(loads).then(() => {}),
     close: async () => void (await Promise.all(databases.map((database) => database.close()))),
   };
 }

@@ -9,6 +9,7 @@ import { OutageLog } from '../../postgres/outage-log.js';
 import { Changes } from './changes.js';
 import { Postgis } from './connection.js';
 import { type Contents, FUNCTIONS, relationsQuery } from './discover.js';
+import { Discovered } from './discovered.js';
 import { Entry, type Found } from './entry.js';
 import { lookUp } from './lookup.js';
 import { offersOf } from './offers.js';
@@ -25,9 +26,10 @@ export class ServedDatabase {
   private readonly outages: OutageLog;
   private readonly closing = new AbortController();
   private readonly configured: Entry[];
-  private readonly discovered = new Map<string, Entry>();
-  /** The settings of sources that are found, if the URL is one of `inputs`. */
-  private readonly defaults: SourceSpec | undefined;
+  /** If the URL is one of `inputs`. */
+  private readonly discovered: Discovered | undefined;
+  private readonly absence = { mayAddSources: false };
+  private arrival: Promise<void> | undefined;
 
   /** `withheld` are sources whose tables must not be published a second time, without limits. */
   constructor(
@@ -40,7 +42,8 @@ export class ServedDatabase {
     context.metrics.queues.watch('postgis', this.postgis.database.scheduler);
     this.changes = new Changes(this.postgis, context.log, this.closing.signal);
     this.outages = new OutageLog(`The database ${target.label}`, context.log);
-    this.defaults = specs.find(({ name }) => name === undefined);
+    const defaults = specs.find(({ name }) => name === undefined);
+    this.discovered = defaults && new Discovered(defaults, this.postgis, context);
     this.configured = specs.flatMap((spec) => (spec.name ? this.add(spec.name, spec) : []));
   }
 
@@ -65,6 +68,8 @@ export class ServedDatabase {
       }
     } catch (error) {
       if (isFatal(error)) return { loaded: Promise.reject(refusal(this.target.label, error)) };
+      this.absence.mayAddSources = this.discovered !== undefined;
+      this.context.catalog.awaited.add(this.absence);
       this.reportOutage(error);
     }
     if (this.context.follow) void this.follow();
@@ -78,7 +83,7 @@ export class ServedDatabase {
   }
 
   private entries(): Entry[] {
-    return [...this.configured, ...this.discovered.values()];
+    return [...this.configured, ...(this.discovered?.entries() ?? [])];
   }
 
   private add(name: string, spec: SourceSpec): Entry {
@@ -95,11 +100,12 @@ export class ServedDatabase {
       const job = this.postgis.chore();
       const began = performance.now();
       try {
-        // A slow update holds up no scan; its entry is passed over until it is done.
-        void (await this.scan(
+        const updates = await this.scan(
           (entry, error) => error instanceof OverloadError || entry.fail(error),
           job,
-        ));
+        );
+        // A slow update holds up no scan; its entry is passed over until it is done.
+        this.arrival ??= this.arrive(updates);
         this.outages.clear();
         const tookMs = performance.now() - began - job.waitedMs;
         pauseMs = Math.min(Math.max(SCAN_MS, tookMs / SCAN_SHARE), MAX_SCAN_PAUSE_MS);
@@ -108,6 +114,13 @@ export class ServedDatabase {
         pauseMs = SCAN_MS;
       }
     }
+  }
+
+  /** A database that was away at the start holds up readiness until its sources are loaded. */
+  private async arrive(updates: Promise<void>[]): Promise<void> {
+    this.absence.mayAddSources = false;
+    await Promise.all(updates);
+    this.context.catalog.awaited.delete(this.absence);
   }
 
   private reportOutage(error: unknown): void {
@@ -162,20 +175,7 @@ export class ServedDatabase {
   }
 
   private discover(contents: Contents): Map<Entry, Found | Error> {
-    const { defaults, discovered, context } = this;
-    if (!defaults || this.closing.signal.aborted) return new Map();
-    const offers = offersOf(contents, this.withheld, context.config.schemas);
-    const keys = new Set(offers.map(({ key }) => key));
-    for (const [key, { source }] of discovered) {
-      if (keys.has(key)) continue;
-      discovered.delete(key);
-      context.catalog.remove(source);
-      void source.close();
-    }
-    const fresh = offers.filter(({ key }) => !discovered.has(key));
-    context.catalog.chooseNames(fresh.map(({ names }) => names)).forEach((name, i) => {
-      discovered.set(fresh[i].key, this.add(name, { ...defaults, ...fresh[i].settings }));
-    });
-    return new Map(offers.map(({ key, found }) => [discovered.get(key)!, found]));
+    if (!this.discovered || this.closing.signal.aborted) return new Map();
+    return this.discovered.match(offersOf(contents, this.withheld, this.context.config.schemas));
   }
 }

@@ -13,25 +13,23 @@ import type { Job } from '../../pools/job.js';
 import type { Queries } from '../queries.js';
 import type { Postgis } from './connection.js';
 import { featureQuery, pageQuery, type PageRow } from './sql/features.js';
-import type { Publication } from './sql/publication.js';
-import { statsQuery } from './sql/stats.js';
+import { type QueriedTable, TableStats } from './table-stats.js';
 
 /** The database writes the JSON, which passes through the request thread as text. */
 export class TableQueries implements Queries {
+  private readonly counter: TableStats;
+
   constructor(
-    private readonly source: { publication: Publication },
+    private readonly source: QueriedTable,
     private readonly postgis: Postgis,
     private readonly pools: Pools,
-  ) {}
+  ) {
+    this.counter = new TableStats(source, postgis);
+  }
 
   async stats(selection: Selection, encoding: Encoding, job: Job): Promise<PackedJson> {
-    const query = statsQuery(this.source.publication, selection);
-    const [{ stats }] = await this.postgis.rows<{ stats: string }>(query, job);
-    return this.pools.cut.run(
-      'packBytes',
-      { bytes: new TextEncoder().encode(stats), encoding },
-      job,
-    );
+    const bytes = new TextEncoder().encode(await this.counter.text(selection, job));
+    return this.pools.cut.run('packBytes', { bytes, encoding }, job);
   }
 
   async features(query: FeatureQuery, encoding: Encoding, job: Job): Promise<PackedJson> {

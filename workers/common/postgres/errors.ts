@@ -41,6 +41,10 @@ export function isPassing(error: unknown): boolean {
   return error instanceof UserError && error.fault === 'unavailable';
 }
 
+export function isTimeout(error: unknown): boolean {
+  return error instanceof DatabaseUnavailable && error.sqlState === '57014';
+}
+
 export function sqlStateOf(error: unknown): string | undefined {
   return error instanceof pg.DatabaseError ? error.code : undefined;
 }
@@ -49,6 +53,10 @@ export function sqlStateOf(error: unknown): string | undefined {
 export function explain(error: unknown): Error {
   if (error instanceof UserError) return error;
   const state = sqlStateOf(error);
+  if (state === 'XX000' && messageOf(error).startsWith('transform:')) {
+    const reason = 'a row has coordinates that are impossible in its SRID';
+    return new DatabaseUnavailable(reason, messageOf(error), true, state);
+  }
   if (state) {
     const reason = REASONS.find(([prefix]) => state.startsWith(prefix))?.[1];
     if (!reason) return error as Error;

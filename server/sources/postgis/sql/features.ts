@@ -13,15 +13,16 @@ export interface PageRow {
 }
 
 /** FROM and WHERE for the rows that have a place. It offers `t` and `DEGREES`. */
-export function rowsOf(publication: Publication, ...conditions: Sql[]): Sql {
+function rowsOf(publication: Publication, ...conditions: Sql[]): Sql {
   const { table } = publication;
   return sql`
     FROM ${table.from} AS t ${joinDegrees(table)}
     WHERE ${allOf([...conditions, hasPlace(publication)])}`;
 }
 
+/** Empty geometry has no box. One at NaN or infinity has no finite diagonal, and no form in JSON. */
 export function hasPlace({ table }: Publication): Sql {
-  return sql`NOT ST_IsEmpty(${named('t', table.geometry.name)}::geometry)`;
+  return sql`length(diagonal(${named('t', table.geometry.name)}::geometry::box)) < 'Infinity'`;
 }
 
 function featureText(publication: Publication, fields?: readonly string[]): Sql {

@@ -50,7 +50,10 @@ export class Properties {
     if (!names) return this;
     const isDocument = (name: string): boolean =>
       takesDocuments && names.includes(name) && this.documents.some((it) => it.name === name);
-    const wanted = names.filter((name) => !this.taken.includes(name) && !isDocument(name));
+    // PostgreSQL refuses a NUL in text, and no key holds one.
+    const wanted = names.filter(
+      (name) => !this.taken.includes(name) && !isDocument(name) && !name.includes('\0'),
+    );
     const documents = this.documents
       .map(({ name, keys }) =>
         isDocument(name)

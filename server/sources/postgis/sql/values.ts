@@ -33,7 +33,9 @@ export function valueOf(column: Column): Typed {
     case 'numeric':
       return { number: ifFinite(value, sql`${value}::float8`) };
     case 'timestamptz':
-      return { string: sql`((${value} AT TIME ZONE 'UTC')::text || '+00')` };
+      return {
+        string: sql`((${value} AT TIME ZONE 'UTC')::text || CASE WHEN isfinite(${value}) THEN '+00' ELSE '' END)`,
+      };
     default:
       return { string: sql`${value}::text` };
   }

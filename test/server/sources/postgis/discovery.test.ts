@@ -69,6 +69,38 @@ describe.skipIf(!hasPostgres())('finding sources in PostGIS', () => {
     }
   });
 
+  test("Martin's names work too, unlisted, and name the layer", async () => {
+    const aliases = {
+      roads: 'north.roads.geom',
+      'roads.1': 'south.roads.geom',
+      trips: 'public.trips.finish',
+      'trips.1': 'public.trips.start',
+      'health.1': 'public.health.geom',
+      'we-ird------1--': `public.${ODD}.the 'shape'`,
+    };
+    for (const [name, description] of Object.entries(aliases)) {
+      expect(await server.json(`/${name}`)).toMatchObject({ description });
+      expect((await fetchTile(`${server.url}/${name}/0/0/0`)).layers).toMatchObject([{ name }]);
+      expect(server.logs.filter(({ source }) => source === name)).toEqual([]);
+    }
+  });
+
+  test('the parents and children of a table with limits are not published without them', async () => {
+    const input = await db.createDatabase('family');
+    await db.query(
+      `CREATE TABLE elder (secret text, geom geometry(Point, 4326));
+       CREATE TABLE middle (name text) INHERITS (elder); CREATE TABLE sibling () INHERITS (elder);
+       CREATE TABLE child () INHERITS (middle); CREATE TABLE grandchild () INHERITS (child)`,
+      [],
+      input,
+    );
+    const sources = { middle: { input, fields: ['name'] } };
+    const family = await startServer([input], { config: { sources } });
+    expect(await namesOn(family)).toEqual(['middle', 'sibling']);
+    expect((await family.get('/child')).status).toBe(404);
+    await family.stop();
+  });
+
   test('odd names stay names, on every route', async () => {
     const path = `/${encodeURIComponent(ODD)}`;
     const properties = {
@@ -215,6 +247,19 @@ describe.skipIf(!hasPostgres())('finding sources in PostGIS', () => {
     ]);
     expect(await propertiesAt(named, '/london/10/511/340')).toHaveLength(1);
     await named.stop();
+  });
+
+  test('a name in two databases goes to the first, though the second answers sooner', async () => {
+    const first = await db.createDatabase('first');
+    await db.query(
+      `CREATE TABLE wells AS SELECT 'SRID=4326;POINT(1 1)'::geometry AS first`,
+      [],
+      first,
+    );
+    const both = await startServer([`${first}?options=-c%20post_auth_delay%3D1`, db.url]);
+    expect((await both.json('/wells')).description).toBe('public.wells.first');
+    expect((await both.json('/public.wells')).description).toBe('public.wells.geom');
+    await both.stop();
   });
 
   test('PostGIS may lie outside the search path', async () => {

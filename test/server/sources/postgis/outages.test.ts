@@ -82,11 +82,25 @@ describe.skipIf(!hasPostgres())('a database in trouble', () => {
     const sources = { copy: { input: db.url, table: 'spots', mirror: true } };
     const early = await startServer([db.url, FILE], { config: { sources } });
     expect(await statusOf(early, '/copy/0/0/0')).toBe(503);
+    expect(await statusOf(early, '/slow/0/0/0')).toBe(503);
+    expect(await statusOf(early, '/_/ready')).toBe(503);
     expect(await statusOf(early, '/us-state-borders/0/0/0')).toBe(200);
     await db.start();
-    await eventually(async () => expect(await statusOf(early, '/copy/0/0/0')).toBe(200));
+    await eventually(async () => expect(await statusOf(early, '/_/ready')).toBe(200));
+    expect(await statusOf(early, '/copy/0/0/0')).toBe(200);
     expect(await statusOf(early, '/slow')).toBe(200);
+    expect(await statusOf(early, '/nothing')).toBe(404);
     expect((await early.stop()).code).toBe(0);
+  });
+
+  test('stored live layers are not said to be missing while their database is absent', async () => {
+    await db.stop();
+    const early = await startServer(['--state', db.url], { waitForReady: false });
+    await eventually(async () => expect(await statusOf(early, '/vans/0/0/0')).toBe(503));
+    await db.start();
+    await eventually(async () => expect(await statusOf(early, '/_/ready')).toBe(200));
+    expect(await statusOf(early, '/vans/0/0/0')).toBe(404);
+    await early.stop();
   });
 
   test('a wrong password stops the start, and is shown nowhere', async () => {
