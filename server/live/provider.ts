@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UserError } from '../../workers/common/errors.js';
 import { defaultSettings, type SourceSpec } from '../config/source-schema.js';
 import type { Context } from '../context.js';
+import { pause } from '../pause.js';
 import type { Provider } from '../sources/kinds.js';
 import { faultOfName } from '../sources/names.js';
 import { Builders } from './builders.js';
@@ -119,7 +119,7 @@ export class LiveLayers implements Provider, LayerParts {
         for (const { layer } of this.held.values()) {
           if (layer.status.state === 'loading') layer.fail(error.message);
         }
-        await sleep(RETRY_MS, undefined, { ref: false });
+        await pause(RETRY_MS);
         if (closing.aborted) return;
       }
     }

@@ -1,9 +1,10 @@
 import type { MapLibreMap } from 'maplibre-gl';
 import { messageOf } from '../../workers/common/errors.js';
+import { formatCount } from '../format.js';
 import { paletteColour, type Theme } from '../style/theme.js';
 import { readSetting, writeSetting } from './address.js';
 import { type CatalogEntry, getJson, type TileJson } from './api.js';
-import { button, element, formatCount, setText } from './dom.js';
+import { button, element, setText } from './dom.js';
 import { MapSource } from './map-source.js';
 import { SourceControls } from './source-controls.js';
 
@@ -131,12 +132,10 @@ export class SourceRow {
 }
 
 function summarize({ overview, tileJson, isRaster, layerNames, filter, map }: MapSource): string {
-  const counted = (count: number, noun: string): string =>
-    `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
   const noun = overview?.kinds.length === 1 ? overview.kinds[0] : 'feature';
   const content = overview
-    ? (overview.estimated ? 'about ' : '') + counted(overview.featureCount, noun)
-    : counted(layerNames.length, 'layer');
+    ? (overview.estimated ? 'about ' : '') + formatCount(overview.featureCount, noun)
+    : formatCount(layerNames.length, 'layer');
   const isTooFar = map.getZoom() < tileJson.minzoom;
   return [isRaster ? 'raster' : content, filter && 'filtered', isTooFar && 'zoom in to see it']
     .filter(Boolean)
