@@ -1,14 +1,12 @@
 /** A server that takes writes, and the client for it. */
 import { startServer, type ProgramOptions } from './server.js';
 
+export { collection } from './geojson.js';
+
 export const WRITE_TOKEN = 'write-secret';
 
 export function point(id: unknown, coordinates: number[], properties: object = {}) {
   return { type: 'Feature', id, properties, geometry: { type: 'Point', coordinates } };
-}
-
-export function collection(features: object[]) {
-  return { type: 'FeatureCollection', features };
 }
 
 /** Sends text and bytes as they are, and anything else as JSON. */

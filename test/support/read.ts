@@ -33,10 +33,6 @@ export function fileWith(name, content) {
   return join(makeFolder({ [name]: content }), name);
 }
 
-export function collection(features, members = {}) {
-  return { type: 'FeatureCollection', ...members, features };
-}
-
 export function featureOf(type, coordinates, properties = {}) {
   return { type: 'Feature', properties, geometry: { type, coordinates } };
 }

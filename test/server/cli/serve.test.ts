@@ -90,7 +90,7 @@ describe('tilewright serve', () => {
 
   const cwd = makeFolder({
     'cut.geojson': JSON.stringify(labelled('x')).slice(0, -20),
-    'metres.geojson': collection(point(2600000, 1200000)),
+    'metres.geojson': collection([point(2600000, 1200000)]),
     'notes.docx': 'words',
     'package.json': { name: 'no map' },
     'typo.yaml': 'prot: 80',

@@ -10,7 +10,7 @@ const folder = makeFolder({
   'places.geojson': manyPoints(200),
   'dense.geojson': manyPoints(5000),
   'Zürich #1.geojson': labelled('odd'),
-  'island.geojson': collection(point(0, 0)),
+  'island.geojson': collection([point(0, 0)]),
 });
 const places = join(folder, 'places.geojson');
 const config = {

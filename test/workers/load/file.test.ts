@@ -4,7 +4,8 @@ import { fileKindOf, isDataFile, isSideFileOf } from '../../../workers/common/fo
 import { createProgress, readProgress } from '../../../workers/common/progress.js';
 import { loadFile } from '../../../workers/load/file.js';
 import { MemoryGuard } from '../../../workers/load/memory.js';
-import { collection, featureOf, fileWith } from '../../support/read.js';
+import { collection } from '../../support/geojson.js';
+import { featureOf, fileWith } from '../../support/read.js';
 
 const TABLE = 'name,use,blank,lon,lat\nA,farm,,1,2\nB,military,,3,4\nC,farm,,,\n\nD,farm,,n/a,5\n';
 const load = (settings = {}, text = TABLE) =>

@@ -11,13 +11,13 @@ import { ByteWindow } from '../../../workers/read/bytes.js';
 import { readFeatures } from '../../../workers/read/flatgeobuf.js';
 import { parseWkt } from '../../../workers/read/geometry/wkt.js';
 import { openShapefile } from '../../../workers/read/shapefile/layer.js';
+import { collection } from '../../support/geojson.js';
 import { cut } from '../../support/layers.js';
 import { findProgram } from '../../support/programs.js';
 import {
   anyDamage,
   anySplit,
   collect,
-  collection,
   convert,
   expectResultOrRefusal,
   featureOf,

@@ -6,11 +6,11 @@ import { parseGeoJson } from '../../../workers/read/geojson.js';
 import { GeoJsonStream } from '../../../workers/read/json/stream.js';
 import { checkUnpackedSize } from '../../../workers/read/limits.js';
 import { decodeText } from '../../../workers/read/text.js';
+import { collection } from '../../support/geojson.js';
 import {
   anyDamage,
   anySplit,
   collect,
-  collection,
   expectResultOrRefusal,
   featureOf,
   fileWith,

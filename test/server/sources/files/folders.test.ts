@@ -25,7 +25,7 @@ const folder = makeFolder({
   'taken.geojson': labelled('found'),
   'atlas.topojson': topology('land', 'sea', 'bases'),
   'single.topojson': topology('only'),
-  'limited.geojson': collection(point(1, 2, { label: 'open', owner: 'hidden' })),
+  'limited.geojson': collection([point(1, 2, { label: 'open', owner: 'hidden' })]),
   'deep/broken.geojson': '{"type": "FeatureCollection", "features": [',
   'package.json': { name: 'no map' },
   'readme.md': 'words',

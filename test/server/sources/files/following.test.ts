@@ -19,7 +19,7 @@ const folder = makeFolder({
 });
 const outside = makeFolder({
   'gone/named.geojson': labelled('old'),
-  'limited.geojson': collection(point(1, 2, { label: 'old', rank: 1 })),
+  'limited.geojson': collection([point(1, 2, { label: 'old', rank: 1 })]),
   'mount/..1/linked.geojson': labelled('old'),
   'mount/..2/linked.geojson': labelled('new'),
 });
@@ -154,7 +154,10 @@ describe.concurrent('while the server runs', () => {
   });
 
   it('the error of a limited source names no hidden field', async () => {
-    writeTo(join(outside, 'limited.geojson'), collection(point(1, 2, { label: 'new', salary: 1 })));
+    writeTo(
+      join(outside, 'limited.geojson'),
+      collection([point(1, 2, { label: 'new', salary: 1 })]),
+    );
     await reports('limited', /log has the cause/);
     expect(JSON.stringify(await entryOf('limited'))).not.toMatch(/rank|salary/);
     expect(await labelsOf('limited')).toBe('old');

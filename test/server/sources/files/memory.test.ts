@@ -12,7 +12,7 @@ const SNAPSHOT_BYTES = 10e6;
 /** Large in memory, and quick to load. */
 const heavy = (round: number) =>
   collection(
-    ...Array.from({ length: 10 }, (_, n) =>
+    Array.from({ length: 10 }, (_, n) =>
       point(n, n, { round, padding: String(n).repeat(SNAPSHOT_BYTES / 10) }),
     ),
   );
