@@ -48,7 +48,7 @@ export async function readySource({ catalog }: Context, name: string): Promise<R
   if (!source) {
     const missing = name.split(',').find((member) => !catalog.get(member)) ?? name;
     // Maps and CDNs would keep a 404 long after the database is back.
-    if (catalog.isFree(missing) && [...catalog.awaited].some((it) => it.mayAddSources)) {
+    if (catalog.mayYetHave(missing)) {
       throw new UserError(
         `"${missing}" may be in a database that has yet to answer`,
         'unavailable',

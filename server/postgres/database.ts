@@ -1,5 +1,10 @@
 import type pg from 'pg';
-import { connect, disconnect, type Target } from '../../workers/common/postgres/connect.js';
+import {
+  connect,
+  disconnect,
+  LOCAL_SETTINGS,
+  type Target,
+} from '../../workers/common/postgres/connect.js';
 import { DatabaseUnavailable, explain, isPassing } from '../../workers/common/postgres/errors.js';
 import { Scheduler } from '../pools/index.js';
 import { AbandonedError, type Job } from '../pools/job.js';
@@ -93,9 +98,8 @@ export class Database {
     this.open.forEach((client) => this.discard(client));
   }
 
-  /** Compiling a query takes far longer than running one for a tile, so JIT is off. */
   private begin({ mode, prelude = '', timeoutMs = this.options.timeoutMs }: Transaction): string {
-    return `BEGIN ${mode}; SET LOCAL statement_timeout = ${timeoutMs}; SET LOCAL jit = off; ${prelude}`;
+    return `BEGIN ${mode}; SET LOCAL statement_timeout = ${timeoutMs}; ${LOCAL_SETTINGS} ${prelude}`;
   }
 
   private use<Result>(

@@ -81,6 +81,11 @@ export class Catalog extends EventEmitter<CatalogEvents> {
     return this.versions.get(source) ?? 0;
   }
 
+  /** Whether a database that has yet to answer may bring a source of this name. */
+  mayYetHave(name: string): boolean {
+    return this.isFree(name) && [...this.awaited].some(({ mayAddSources }) => mayAddSources);
+  }
+
   isFree(name: string): boolean {
     return !this.sources.has(name) && !this.configured.has(name) && !faultOfName(name);
   }

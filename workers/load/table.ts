@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { messageOf, UserError } from '../common/errors.js';
 import type { Snapshot, SnapshotSummary } from '../common/layer.js';
-import { connect, disconnect, resolveTarget } from '../common/postgres/connect.js';
+import { connect, disconnect, LOCAL_SETTINGS, resolveTarget } from '../common/postgres/connect.js';
 import { explain } from '../common/postgres/errors.js';
 import { hashOf } from '../pack.js';
 import { parseWkb } from '../read/geometry/wkb.js';
@@ -13,7 +13,7 @@ const SILENCE_MS = 600_000;
 const PRIORITY = '\0priority';
 
 const BEGIN = `BEGIN READ ONLY;
-  SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = '10s'; SET LOCAL jit = off;`;
+  SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = '10s'; ${LOCAL_SETTINGS}`;
 
 export interface TableRequest {
   url: string;

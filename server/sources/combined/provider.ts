@@ -69,7 +69,9 @@ function refuseCycle(path: string[], specs: SourceSpec[]): void {
 async function checkAtStart(source: CombinedSource, { catalog }: Context): Promise<void> {
   await source.settled();
   const { status } = source;
-  const isMissingMember = source.memberNames.some((name) => !catalog.get(name));
+  const isMissingMember = source.memberNames.some(
+    (name) => !catalog.get(name) && !catalog.mayYetHave(name),
+  );
   if (status.state === 'failed' && (status.fault || isMissingMember)) {
     throw new UserError(`the source "${source.name}" cannot be served: ${status.error}`);
   }

@@ -11,6 +11,13 @@ const DEFAULT_CONNECT_TIMEOUT_S = 5;
 const KEEP_ALIVE_MS = 30_000;
 const NO_RULE_IN_PG_HBA = '28000';
 
+/**
+ * For every transaction. Compiling a query takes far longer than running one for a tile. Dates and
+ * doubles become text in properties and filters, which must not depend on a server's defaults.
+ */
+export const LOCAL_SETTINGS =
+  'SET LOCAL jit = off; SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 1;';
+
 /** A connection URL with the `PG*` variables filled in. It holds the password: never log it. */
 export interface Target {
   client: pg.ClientConfig;

@@ -79,16 +79,21 @@ describe.skipIf(!hasPostgres())('a database in trouble', () => {
 
   test('a database that is absent at the start is served once it is there', async () => {
     await db.stop();
-    const sources = { copy: { input: db.url, table: 'spots', mirror: true } };
+    const sources = {
+      copy: { input: db.url, table: 'spots', mirror: true },
+      both: { combine: ['copy', 'slow'] },
+    };
     const early = await startServer([db.url, FILE], { config: { sources } });
     expect(await statusOf(early, '/copy/0/0/0')).toBe(503);
     expect(await statusOf(early, '/slow/0/0/0')).toBe(503);
+    expect(await statusOf(early, '/both')).toBe(503);
     expect(await statusOf(early, '/_/ready')).toBe(503);
     expect(await statusOf(early, '/us-state-borders/0/0/0')).toBe(200);
     await db.start();
     await eventually(async () => expect(await statusOf(early, '/_/ready')).toBe(200));
     expect(await statusOf(early, '/copy/0/0/0')).toBe(200);
     expect(await statusOf(early, '/slow')).toBe(200);
+    expect(await statusOf(early, '/both')).toBe(200);
     expect(await statusOf(early, '/nothing')).toBe(404);
     expect((await early.stop()).code).toBe(0);
   });

@@ -52,7 +52,8 @@ describe.skipIf(!hasPostgres())('properties from PostGIS', () => {
   }
 
   beforeAll(async () => {
-    db = await startPostgres();
+    // Properties must not follow the server's way of writing dates and numbers.
+    db = await startPostgres({ settings: { DateStyle: 'German', extra_float_digits: '-14' } });
     await db.query(SCHEMA);
     await db.query(
       `INSERT INTO sampled SELECT id, size, "the name", open, jsonb_build_object('mixed', mixed)
