@@ -115,7 +115,7 @@ export class ThreadPool<Tasks extends TaskTable> implements Pool<Tasks>, PoolMet
   }
 
   private readonly batchSize = (first: Call): number => {
-    // A call on its second attempt travels alone, so that no other crash can take it.
+    // A call on its second attempt travels alone, so that no neighbour's crash can take it.
     if (!this.options.batching || first.retried) return 1;
     const cost = this.costs.get(first.job.lane) ?? BATCH_MS;
     return Math.min(MAX_BATCH_SIZE, Math.floor(BATCH_MS / cost));
@@ -174,7 +174,8 @@ export class ThreadPool<Tasks extends TaskTable> implements Pool<Tasks>, PoolMet
     for (const { call, state } of held) {
       const lostAttempt = state === Ticket.Done || !hasCulprit;
       const repeatable = this.options.batching || state === Ticket.Waiting;
-      const spent = call.options?.transfer || (lostAttempt && call.retried);
+      // A death with a culprit rids us of that call, so only the others could repeat without end.
+      const spent = call.options?.transfer || (!hasCulprit && call.retried);
       if (state === Ticket.Running || !repeatable || spent) call.reject(error);
       else bystanders.push(call);
       call.retried ||= lostAttempt;
