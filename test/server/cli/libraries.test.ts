@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { collection, point } from '../../support/live.js';
-import { makeFolder, startServer } from '../../support/server.js';
+import { eventually, makeFolder, startServer } from '../../support/server.js';
 
 const ON_DEMAND = [
   '@esri/proj-codes',
@@ -23,6 +23,8 @@ const FILES = {
   'stops.csv': 'lon,lat\n8,47\n',
 };
 
+const folderOf = (name) => `node_modules/${name}/`;
+
 it.each([
   ['stops.geojson', []],
   ['stops.csv', ['papaparse']],
@@ -31,6 +33,11 @@ it.each([
   const env = { NODE_DEBUG: 'esm,module' };
   const server = await startServer([name], { cwd: makeFolder(FILES), env });
   expect((await server.get('/stops/0/0/0')).status).toBe(200);
+  // A thread's output comes late, and is lost if the server stops first.
+  const lastModules = ['workers/cut/cut.js', 'workers/load/file.js', ...needed.map(folderOf)];
+  await eventually(() =>
+    lastModules.forEach((path) => expect(server.output.stderr.includes(path), path).toBe(true)),
+  );
   const { stderr } = await server.stop();
-  expect(ON_DEMAND.filter((name) => stderr.includes(`node_modules/${name}/`))).toEqual(needed);
+  expect(ON_DEMAND.filter((name) => stderr.includes(folderOf(name)))).toEqual(needed);
 });
