@@ -168,3 +168,10 @@ describe('a GeoJSON file', () => {
     await expect(read(fileWith('a.geojson', ' '))).rejects.toThrow(/it is empty/);
   });
 });
+
+it.each([
+  '{"type":"Feature","features":[],"geometry":{"type":"Point","coordinates":[1,2]}}',
+  '{"geometry":{"type":"Point","coordinates":[1,2]},"features":[],"type":"Feature"}',
+])('refuses a Feature that would pass for a collection: %s', async (text) => {
+  await expect(parseGeoJson(Buffer.from(text))).rejects.toThrow(/may not have a "features" member/);
+});

@@ -53,6 +53,12 @@ function notGeoJson(value: unknown): UserError {
   return new UserError(`expected a GeoJSON Feature, FeatureCollection or geometry${found}`);
 }
 
+/** Takes the members of an object that has `features`. */
+export function collectionCrs({ type, crs }: JsonObject): string | undefined {
+  if (type !== 'Feature') return crsName(crs);
+  throw new UserError('a Feature may not have a "features" member (RFC 7946, 7.1); rename it');
+}
+
 /** Reads a `crs` member, which GeoJSON had until RFC 7946, in each of the forms that are in use. */
 export function crsName(crs: unknown): string | undefined {
   if (crs == null) return undefined;

@@ -1,7 +1,7 @@
 import { UserError } from '../../common/errors.js';
 import { featureTooLarge, MAX_FEATURE_BYTES } from '../limits.js';
 import { located, type Batch } from '../reader.js';
-import { crsName, featureWasRounded, toFeature } from './feature.js';
+import { collectionCrs, featureWasRounded, toFeature } from './feature.js';
 import { cutOff, parseJson, syntaxFault, type JsonObject } from './parse.js';
 import { findEnd, type ScanOptions } from './scan.js';
 import { TextWindow } from '../text-window.js';
@@ -176,7 +176,7 @@ export class GeoJsonStream {
   private takeMembers(before: string, text: string, after: string): string | undefined {
     const whole = before + text + after;
     try {
-      const crs = crsName(parseJson<JsonObject>(whole, () => false).crs);
+      const crs = collectionCrs(parseJson<JsonObject>(whole, () => false));
       this.window.at += text.length;
       return crs;
     } catch (error) {
