@@ -1,10 +1,13 @@
 // Node ends a thread that runs out of heap, but only between steps. A single step that overruns the
 // heap, such as `JSON.parse` or the growth of a long array, ends the whole process.
 import { getHeapStatistics } from 'node:v8';
+import { resourceLimits } from 'node:worker_threads';
 import { collectGarbage } from '../common/collect.js';
 import { UserError } from '../common/errors.js';
 
 const ALWAYS_FITS = 16 * 2 ** 20;
+/** The heap's limit counts this space, which lasting objects cannot use. It varies with Node. */
+const YOUNG_BYTES = (resourceLimits.maxYoungGenerationSizeMb ?? 0) * 2 ** 20;
 /** What a member takes in its array or object. */
 export const SLOT_BYTES = 8;
 /** An array of two doubles. */
@@ -27,6 +30,7 @@ export function checkRoomToDecode(length: number): void {
 }
 
 export function fits(bytes: number): boolean {
-  // Half of what is free, as the limit counts space that lasting objects cannot use.
-  return bytes < ALWAYS_FITS || bytes < getHeapStatistics().total_available_size / 2;
+  if (bytes < ALWAYS_FITS) return true;
+  // Half of what is free, as `bytes` is an estimate.
+  return bytes < (getHeapStatistics().total_available_size - YOUNG_BYTES) / 2;
 }
