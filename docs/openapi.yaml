@@ -567,6 +567,7 @@ components:
         bounds:
           description: Of the whole layer, whatever the filter; null if it is empty.
           oneOf: [{ $ref: '#/components/schemas/Bounds' }, { type: 'null' }]
+        estimated: { const: true, description: The figures come from a sample of a large table. }
         kinds: { type: array, items: { enum: [point, line, polygon] } }
         fields: { type: array, items: { $ref: '#/components/schemas/FieldStats' } }
 
