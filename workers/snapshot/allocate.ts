@@ -6,7 +6,8 @@
 import { type NumberArray, withRoom } from '../common/grow.js';
 import { MAX_SNAPSHOT_BYTES } from './layout.js';
 
-const LARGE_BYTES = 2 ** 20;
+/** V8 counts all that is asked for, and collects the more often. */
+const LARGE_BYTES = 2 ** 22;
 const RETURNED_BYTES = 2 ** 25 + 2 ** 16;
 
 export function bytesToAskFor(bytes: number): number {

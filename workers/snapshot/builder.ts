@@ -130,10 +130,8 @@ export class SnapshotBuilder {
     this.hasWholeIds ||= isWhole;
     extendBox(this.box, this.parts.featureBox);
 
-    if (this.count + 2 > this.ids.length) {
-      this.ids = withLayerRoom(this.ids, this.count + 2);
-      this.features = withLayerRoom(this.features, this.ids.length * FEATURE.stride);
-    }
+    this.ids = withLayerRoom(this.ids, this.count + 1);
+    this.features = withLayerRoom(this.features, (this.count + 2) * FEATURE.stride);
     this.ids[this.count] = isWhole ? id : serial;
     this.features[this.count * FEATURE.stride + FEATURE.flags] = flags;
     const next = ++this.count * FEATURE.stride;

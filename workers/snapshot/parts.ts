@@ -94,11 +94,9 @@ export class PartBuilder {
   }
 
   private makeRoom(points: number): void {
-    if ((this.count + 2) * PART.stride > this.parts.length) {
-      this.parts = withLayerRoom(this.parts, (this.count + 2) * PART.stride);
-      const length = Math.floor(this.parts.length / PART.stride) * MEASURES.stride;
-      this.measures = withLayerRoom(this.measures, length, 4 * MAX_SNAPSHOT_BYTES);
-    }
+    const count = this.count + 2;
+    this.parts = withLayerRoom(this.parts, count * PART.stride);
+    this.measures = withLayerRoom(this.measures, count * MEASURES.stride, 4 * MAX_SNAPSHOT_BYTES);
     const length = (this.vertexCount + points) * VERTEX.stride;
     if (length > this.vertices.length) {
       this.vertices = withLayerRoom(this.vertices, length);
