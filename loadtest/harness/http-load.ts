@@ -1,7 +1,6 @@
-import { connect } from 'node:net';
+import { Connection, HEAD_END } from './connection.js';
 
 const ANSWER_TIMEOUT_MS = 60_000;
-const HEAD_END = '\r\n\r\n';
 
 export interface Load {
   /** A server on 127.0.0.1. */
@@ -27,16 +26,14 @@ export interface LoadResult {
   generatorCpu: number;
 }
 
-/**
- * Sends requests over raw sockets. Node's HTTP clients cost more than the answers measured
- * here, and wrk cannot send a list exactly once.
- */
+/** Stands in for wrk, which cannot send a list exactly once. */
 export async function sendLoad(load: Load): Promise<LoadResult> {
   const { paths, seconds, connections = 16, headers, body } = load;
-  const { hostname, host, port } = new URL(load.url);
-  if (hostname !== '127.0.0.1') throw new Error(`Load goes only to 127.0.0.1, not ${hostname}`);
+  const url = new URL(load.url);
 
-  const fields = Object.entries({ host, ...headers }).map(([name, value]) => `${name}: ${value}`);
+  const fields = Object.entries({ host: url.host, ...headers }).map(
+    ([name, value]) => `${name}: ${value}`,
+  );
   const requests = paths.map((path) =>
     Buffer.from(
       [`${body ? 'POST' : 'GET'} ${path} HTTP/1.1`, ...fields].join('\r\n') +
@@ -60,7 +57,7 @@ export async function sendLoad(load: Load): Promise<LoadResult> {
     const rest = `\r\ncontent-length: ${Buffer.byteLength(text)}${HEAD_END}${text}`;
     return Buffer.concat([head, Buffer.from(rest)]);
   };
-  await Promise.all(Array.from({ length: connections }, () => converse(Number(port), next, tally)));
+  await Promise.all(Array.from({ length: connections }, () => converse(url, next, tally)));
 
   const elapsed = (performance.now() - started) / 1000;
   const { user, system } = process.cpuUsage(cpuBefore);
@@ -77,61 +74,33 @@ export function expectSuccess(result: LoadResult): LoadResult {
 type Tally = Pick<LoadResult, 'latenciesMs' | 'statuses' | 'bodyBytes'>;
 
 /** Keeps one connection busy until `next` has no more requests. */
-function converse(port: number, next: () => Buffer | undefined, tally: Tally): Promise<void> {
-  const buffer = Buffer.allocUnsafe(256 * 1024);
-  let head = '';
-  let bodyLeft = -1; // while the head is incomplete
-  let sentAt = 0;
-
+function converse(url: URL, next: () => Buffer | undefined, tally: Tally): Promise<void> {
   return new Promise((resolve, reject) => {
-    const onread = { buffer, callback: receive };
-    const socket = connect({ host: '127.0.0.1', port, noDelay: true, onread }, send);
+    let sentAt = 0;
+    const connection = new Connection(url, {
+      onAnswer(status, bodyBytes) {
+        tally.latenciesMs.push(performance.now() - sentAt);
+        tally.statuses[status] = (tally.statuses[status] ?? 0) + 1;
+        tally.bodyBytes += bodyBytes;
+        send();
+      },
+      onClose(error) {
+        clearInterval(watchdog);
+        reject(error ?? new Error('The server closed a connection'));
+      },
+    });
     const watchdog = setInterval(() => {
       if (performance.now() - sentAt > ANSWER_TIMEOUT_MS)
-        socket.destroy(new Error('No answer came'));
+        connection.close(new Error('No answer came'));
     }, ANSWER_TIMEOUT_MS);
-    socket.on('error', reject).on('close', () => {
-      clearInterval(watchdog);
-      reject(new Error('The server closed a connection'));
-    });
 
     function send(): void {
       const request = next();
       sentAt = performance.now();
-      if (request) return void socket.write(request);
+      if (request) return connection.send(request);
       resolve();
-      socket.destroy();
+      connection.close();
     }
-
-    function receive(length: number): boolean {
-      if (bodyLeft < 0) readHead(length);
-      else bodyLeft -= length;
-      if (bodyLeft === 0) {
-        tally.latenciesMs.push(performance.now() - sentAt);
-        head = '';
-        bodyLeft = -1;
-        send();
-      }
-      return true;
-    }
-
-    function readHead(length: number): void {
-      const received = head.length + length;
-      let end = -1;
-      // In pieces, so that the body is not turned into text.
-      for (let at = 0; at < length && end < 0; at += 1024) {
-        head += buffer.toString('latin1', at, Math.min(at + 1024, length));
-        end = head.indexOf(HEAD_END);
-      }
-      if (end < 0) return;
-      const status = Number(head.slice(9, 12));
-      const size =
-        status === 204 || status === 304 ? '0' : /\ncontent-length: *(\d+)/i.exec(head)?.[1];
-      if (!size)
-        return void socket.destroy(new Error(`No Content-Length in\n${head.slice(0, end)}`));
-      tally.statuses[status] = (tally.statuses[status] ?? 0) + 1;
-      tally.bodyBytes += Number(size);
-      bodyLeft = end + HEAD_END.length + Number(size) - received;
-    }
+    send();
   });
 }

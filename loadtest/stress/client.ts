@@ -1,4 +1,4 @@
-import { Agent, get } from 'node:http';
+import { Connection, HEAD_END } from '../harness/connection.js';
 
 /** Longer than the server lets a request wait. */
 const TIMEOUT_MS = 35_000;
@@ -16,13 +16,18 @@ export const isGood = ({ status }: Answer): boolean => status === 200 || status 
 /** Sends each request at once, on a new connection if none is free, and notes its answer. */
 export class Client {
   readonly answers: Answer[] = [];
-  private readonly agent = new Agent({ keepAlive: true, maxFreeSockets: Infinity });
+  private readonly url: URL;
+  /** For each open connection, what ends its request, if it has one. */
+  private readonly open = new Map<Connection, ((status: number) => void) | undefined>();
+  private readonly idle: Connection[] = [];
 
   /** `startedAt` is a `Date.now()`, so that several processes can share it. */
   constructor(
-    private readonly url: string,
+    url: string,
     private readonly startedAt: number,
-  ) {}
+  ) {
+    this.url = new URL(url);
+  }
 
   get seconds(): number {
     return (Date.now() - this.startedAt) / 1000;
@@ -31,23 +36,38 @@ export class Client {
   get(path: string, giveUpAfterMs = TIMEOUT_MS): Promise<void> {
     const sentAt = performance.now();
     return new Promise((resolve) => {
-      let status = 0;
-      const options = { agent: this.agent, headers: { 'accept-encoding': 'br' } };
-      const request = get(this.url + path, options, (response) => {
-        response.on('end', () => (status = response.statusCode!)).resume();
-      });
-      const timer = setTimeout(() => request.destroy(), giveUpAfterMs);
-      request.on('error', () => (status = 0));
-      request.on('close', () => {
+      const connection = this.freeConnection();
+      const timer = setTimeout(() => connection.close(), giveUpAfterMs);
+      this.open.set(connection, (status) => {
         clearTimeout(timer);
         this.answers.push({ at: this.seconds, ms: performance.now() - sentAt, status });
         resolve();
       });
+      connection.send(
+        `GET ${path} HTTP/1.1\r\nhost: ${this.url.host}\r\naccept-encoding: br${HEAD_END}`,
+      );
     });
   }
 
   close(): void {
-    this.agent.destroy();
+    for (const connection of this.open.keys()) connection.close();
+  }
+
+  private freeConnection(): Connection {
+    const { open, idle } = this;
+    for (let last; (last = idle.pop());) if (open.has(last)) return last;
+    const connection: Connection = new Connection(this.url, {
+      onAnswer(status) {
+        open.get(connection)?.(status);
+        open.set(connection, undefined);
+        idle.push(connection);
+      },
+      onClose() {
+        open.get(connection)?.(0);
+        open.delete(connection);
+      },
+    });
+    return connection;
   }
 }
 
