@@ -10,7 +10,7 @@ COPY server server
 COPY workers workers
 RUN npm run build \
   && npm prune --omit=dev --ignore-scripts --no-audit --no-fund \
-  && find dist \( -name '*.d.ts' -o -name '*.tsbuildinfo' \) -delete
+  && find dist \( -name '*.d.*ts' -o -name '*.tsbuildinfo' \) -delete
 
 FROM ${NODE_IMAGE}
 ENV NODE_ENV=production \

@@ -11,13 +11,13 @@ export default defineConfig(
   js.configs.recommended,
   tseslint.configs.recommended,
   {
-    files: ['server/**/*.ts', 'workers/**/*.ts'],
+    files: ['server/**/*.ts', 'workers/**/*.{ts,cts}'],
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: { '@typescript-eslint/consistent-type-imports': 'error' },
   },
   {
-    files: ['server/**/*.ts', 'workers/**/*.ts', 'loadtest/**/*.ts'],
+    files: ['server/**/*.ts', 'workers/**/*.{ts,cts}', 'loadtest/**/*.ts'],
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
     },

@@ -1,8 +1,9 @@
-import { Piscina } from 'piscina';
+import type { Piscina } from 'piscina';
 import { fromFailure, type Outcome } from '../../workers/common/calls.js';
 import type { InputOf, RemoteTasks, ResultOf } from '../../workers/protocol.js';
 import type { Pool } from './call.js';
 import { closedError } from './failures.js';
+import { startPiscina } from './piscina.js';
 
 /**
  * One thread, started at the first call, for tasks that wait on the network. It has no queue, so
@@ -30,15 +31,7 @@ export class RemotePool implements Pool<RemoteTasks> {
   }
 
   private start(): Piscina<unknown, NonNullable<Outcome>> {
-    const piscina = new Piscina<unknown, NonNullable<Outcome>>({
-      filename: this.file.href,
-      minThreads: 1,
-      maxThreads: 1,
-      idleTimeout: Infinity,
-      concurrentTasksPerWorker: 2 ** 20,
-      atomics: 'disabled',
-      recordTiming: false,
-    });
+    const piscina = startPiscina<unknown, NonNullable<Outcome>>(this.file, { capacity: 2 ** 20 });
     // A thread that dies is replaced, and the calls that it held are rejected.
     piscina.on('error', () => {});
     return piscina;

@@ -1,4 +1,4 @@
-import { Piscina } from 'piscina';
+import type { Piscina } from 'piscina';
 import {
   type Batch,
   type Outcome,
@@ -7,6 +7,7 @@ import {
   Ticket,
 } from '../../workers/common/calls.js';
 import type { Call } from './call.js';
+import { startPiscina } from './piscina.js';
 
 export const MAX_BATCH_SIZE = 16;
 export const MAX_BATCHES = 2;
@@ -49,16 +50,9 @@ export class Thread {
     { file, deadlineMs = Infinity, heapMb }: ThreadOptions,
     private readonly events: ThreadEvents,
   ) {
-    this.piscina = new Piscina({
-      filename: file.href,
-      minThreads: 1,
-      maxThreads: 1,
-      idleTimeout: Infinity,
-      concurrentTasksPerWorker: MAX_BATCHES + 1,
-      // With atomics, a worker that finds two messages answers the first only after the second.
-      atomics: 'disabled',
-      recordTiming: false,
-      resourceLimits: heapMb ? { maxOldGenerationSizeMb: heapMb } : {},
+    this.piscina = startPiscina(file, {
+      capacity: MAX_BATCHES + 1,
+      heapMb,
       workerData: { tickets: this.tickets, deadlineMs } satisfies ThreadData,
     });
     this.piscina.on('error', (error) => this.die(error));

@@ -1,4 +1,5 @@
 // A pool thread whose tasks misbehave on request.
+import { createRequire } from 'node:module';
 import process from 'node:process';
 import { threadId } from 'node:worker_threads';
 import { UserError } from '../../../dist/workers/common/errors.js';
@@ -15,6 +16,7 @@ function waitAt(gate) {
 export default serveTasks({
   echo: (value) => value,
   threadId: () => threadId,
+  wasRequired: () => import.meta.filename in createRequire(import.meta.url).cache,
   /** Numbers the calls in the order in which they ran. */
   count: (counter) => Atomics.add(counter, 0, 1),
   countSlowly(counter) {

@@ -54,6 +54,10 @@ describe('a pool', () => {
     expect(await pool.run('threadId')).not.toBe(first);
   });
 
+  it("imports a thread's module, as Node aborts if a thread is stopped while requiring one", async () => {
+    expect(await startPool().run('wasRequired')).toBe(false);
+  });
+
   it('ends queued, running and later calls when it closes', async () => {
     const pool = startPool();
     const calls = [(await block(pool)).call, pool.run('echo', 1)].map(outcome);
