@@ -1,6 +1,6 @@
 import { POINT, SHELL } from '../../snapshot/layout.js';
 import type { Paths } from '../paths.js';
-import { writeVarint } from './varint.js';
+import { appendVarint, writeVarint } from './varint.js';
 
 // MVT 2.1, 4.3.1: a command's id, and above its three bits the number of times that it applies.
 const MOVE_TO = 1;
@@ -43,7 +43,7 @@ function writeSteps(
 ): number {
   for (let i = start; i < end; i++) {
     const step = i < 2 ? coordinates[i] : coordinates[i] - coordinates[i - 2];
-    at = writeVarint(bytes, at, (step << 1) ^ (step >> 31));
+    at = appendVarint(bytes, at, (step << 1) ^ (step >> 31));
   }
   return at;
 }

@@ -6,7 +6,7 @@ import type { CutRequest, Scan } from '../request.js';
 import { maxCommandBytes, writeCommands } from './commands.js';
 import { KeyTable } from './key-table.js';
 import { ValueTable } from './value-table.js';
-import { closeField, varintLength, writeLongVarint, writeVarint } from './varint.js';
+import { appendVarint, closeField, varintLength, writeLongVarint, writeVarint } from './varint.js';
 
 // The first byte of each field of vector_tile.proto: its number, and a wire type of 0 or 2.
 const TILE_LAYER = (3 << 3) | 2;
@@ -84,7 +84,7 @@ export class LayerWriter {
         if (tag !== firstTag || !(flags & HAS_TAG_ID)) continue;
       }
       at = writeVarint(bytes, at, keys.indexOf(scan, tags[tag]));
-      at = writeVarint(bytes, at, values.indexOf(scan, tags[tag + 1]));
+      at = appendVarint(bytes, at, values.indexOf(scan, tags[tag + 1]));
     }
     this.closeFeature(tagsStart, at, kind, paths);
   }

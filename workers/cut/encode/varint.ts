@@ -4,10 +4,22 @@
 export function writeVarint(bytes: Uint8Array, at: number, value: number): number {
   while (value > 0x7f) {
     bytes[at++] = value | 0x80;
-    value >>>= 7;
+    value >>= 7;
   }
   bytes[at] = value;
   return at + 1;
+}
+
+/**
+ * The same, but it may spoil the byte after the number. It takes no branch between one byte and two,
+ * which follow each other at random in tags and geometry.
+ */
+export function appendVarint(bytes: Uint8Array, at: number, value: number): number {
+  if (value > 0x3fff) return writeVarint(bytes, at, value);
+  const more = (0x7f - value) >>> 31;
+  bytes[at] = value | (more << 7);
+  bytes[at + 1] = value >> 7;
+  return at + 1 + more;
 }
 
 /** For whole numbers up to 2^53. */
