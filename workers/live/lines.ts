@@ -15,8 +15,6 @@ export interface StoredLine {
 }
 
 const encoder = new TextEncoder();
-// A key may start with U+FEFF.
-const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
 
 /** The bytes own their buffer, so no more than they are copied between threads. */
 export function encodeLines(lines: readonly string[]): Lines {
@@ -44,10 +42,14 @@ export function* readStored(lines: Lines): Generator<StoredLine> {
 }
 
 function* rowsOf(lines: Lines): Generator<string[]> {
-  const text = decoder.decode(lines);
+  const text = asBuffer(lines).toString();
   for (let start = 0, end; (end = text.indexOf('\n', start)) >= 0; start = end + 1) {
     yield text.slice(start, end).split('\t');
   }
+}
+
+function asBuffer({ buffer, byteOffset, length }: Lines): Buffer {
+  return Buffer.from(buffer, byteOffset, length);
 }
 
 const MAX_COPIED_BYTES = 2 ** 20;
@@ -67,9 +69,7 @@ const [TAB, NEWLINE, ZERO] = Buffer.from('\t\n0');
  * merged, so every replica and every restart cuts the same bytes. Only numbers are held meanwhile.
  */
 export function* readStoredInOrder(chunks: readonly Lines[]): Generator<StoredLine> {
-  const buffers = chunks.map(({ buffer, byteOffset, length }) =>
-    Buffer.from(buffer, byteOffset, length),
-  );
+  const buffers = chunks.map(asBuffer);
   const [places, serials, versions]: number[][] = [[], [], []];
   buffers.forEach((bytes, chunk) => {
     for (let at = 0; at < bytes.length; at = bytes.indexOf(NEWLINE, at) + 1 || Infinity) {

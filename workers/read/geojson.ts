@@ -2,7 +2,7 @@ import { UserError } from '../common/errors.js';
 import type { DataFile } from './file.js';
 import { GeoJsonStream } from './json/stream.js';
 import { located, type Batch, type LayerReader, type ReadOptions } from './reader.js';
-import { scanLayer } from './scan.js';
+import { scanLayer, type Sink } from './scan.js';
 import { decodeText, type Chunks } from './text.js';
 
 class GeoJsonLayer implements LayerReader {
@@ -35,38 +35,21 @@ export function openLayer(file: DataFile, { encoding }: ReadOptions): LayerReade
   return new GeoJsonLayer(() => file.chunks(), encoding);
 }
 
-export interface GeoJsonBody extends Batch {
-  /** Whether the features came in a FeatureCollection or an array. */
-  hasCollection: boolean;
-  /** The CRS that the collection declared. */
-  crs: string | undefined;
-  texts(): string[];
-}
-
-/** Reads UTF-8 GeoJSON that is in memory, in any form that a file may have, into degrees. */
-export async function parseGeoJson(bytes: Uint8Array): Promise<GeoJsonBody> {
+/**
+ * Reads UTF-8 GeoJSON that is in memory, in any form that a file may have, into degrees. A sink is
+ * given the layer, whose `crs` is what the collection declared. `hasCollection` says whether the
+ * features came in a FeatureCollection or an array.
+ */
+export async function scanGeoJson<S extends Sink>(
+  bytes: Uint8Array,
+  createSink: (layer: LayerReader) => S,
+): Promise<{ sink: S; hasCollection: boolean }> {
   const layer = new GeoJsonLayer(() => slices(bytes));
-  const { sink } = await scanLayer(layer, {}, () => {
-    const batches: Batch[] = [];
-    return { batches, take: (batch: Batch) => void batches.push(batch) };
-  }).catch((error: unknown) => {
+  const { sink } = await scanLayer(layer, {}, () => createSink(layer)).catch((error: unknown) => {
     const feature = layer.stream?.faultyFeature;
     throw feature ? located(error, `feature ${feature}`) : error;
   });
-  const { batches } = sink;
-  return {
-    features: batches.flatMap((batch) => batch.features),
-    hasCollection: layer.hasCollection,
-    crs: layer.crs,
-    texts: () => batches.flatMap((batch) => batch.texts!()),
-    placeOf(index) {
-      for (const batch of batches) {
-        if (index < batch.features.length) return batch.placeOf(index);
-        index -= batch.features.length;
-      }
-      return 'the end';
-    },
-  };
+  return { sink, hasCollection: layer.hasCollection };
 }
 
 function* slices(bytes: Uint8Array, length = 256 * 1024): Generator<Uint8Array> {

@@ -26,6 +26,8 @@ interface UncheckedGeometry {
   geometries?: unknown;
 }
 
+type Parts = Pick<PartBuilder, 'add'>;
+
 const path = new Polyline();
 const reach = emptyBox();
 const lonePosition: unknown[] = [null];
@@ -34,11 +36,18 @@ const lonePosition: unknown[] = [null];
  * Checks a GeoJSON geometry and splits it into parts, wrapped into the world. Returns the feature's
  * flags for its type.
  */
-export function splitIntoParts(geometry: UncheckedGeometry, parts: PartBuilder): number {
+export function splitIntoParts(geometry: UncheckedGeometry, parts: Parts): number {
   if (geometry.type !== 'GeometryCollection') return addSimple(geometry, parts);
   const members = flatten(geometry, 0).sort((a, b) => typeOf(a).kind - typeOf(b).kind);
   for (const member of members) addSimple(member, parts);
   return IS_COLLECTION;
+}
+
+/** Refuses what a builder would, and builds nothing. */
+export function hasParts(geometry: UncheckedGeometry): boolean {
+  let count = 0;
+  splitIntoParts(geometry, { add: () => count++ });
+  return count > 0;
 }
 
 function flatten(geometry: UncheckedGeometry | null, depth: number): UncheckedGeometry[] {
@@ -60,7 +69,7 @@ function typeOf({ type }: UncheckedGeometry): { kind: number; isMulti: boolean }
   throw new UserError(`the geometry has ${found}; it must be ${expected} or GeometryCollection`);
 }
 
-function addSimple(geometry: UncheckedGeometry, parts: PartBuilder): number {
+function addSimple(geometry: UncheckedGeometry, parts: Parts): number {
   const { kind, isMulti } = typeOf(geometry);
   if (geometry.coordinates === null) return 0;
   const coordinates = asList(geometry.coordinates);
@@ -69,14 +78,14 @@ function addSimple(geometry: UncheckedGeometry, parts: PartBuilder): number {
   return isMulti ? IS_MULTI : 0;
 }
 
-function addMember(kind: number, coordinates: unknown[], parts: PartBuilder): void {
+function addMember(kind: number, coordinates: unknown[], parts: Parts): void {
   if (coordinates.length === 0) return;
   if (kind === POINT) addPoint(coordinates, parts);
   else if (kind === LINE) addLine(coordinates, parts);
   else addPolygon(coordinates, parts);
 }
 
-function addPoint(position: unknown[], parts: PartBuilder): void {
+function addPoint(position: unknown[], parts: Parts): void {
   lonePosition[0] = position;
   project(lonePosition, 0, path);
   const x = path.coordinates[0];
@@ -84,7 +93,7 @@ function addPoint(position: unknown[], parts: PartBuilder): void {
   parts.add(POINT, path);
 }
 
-function addLine(positions: unknown[], parts: PartBuilder): void {
+function addLine(positions: unknown[], parts: Parts): void {
   project(positions, 0, path);
   if (isInWorld()) return parts.add(LINE, path);
   for (const shift of shiftsIntoWorld()) {
@@ -94,7 +103,7 @@ function addLine(positions: unknown[], parts: PartBuilder): void {
   }
 }
 
-function addPolygon(rings: unknown[], parts: PartBuilder): void {
+function addPolygon(rings: unknown[], parts: Parts): void {
   project(asList(rings[0]), 0, path);
   if (path.end === 0) return;
   if (isInWorld()) {
@@ -107,7 +116,7 @@ function addPolygon(rings: unknown[], parts: PartBuilder): void {
   }
 }
 
-function addRing(kind: number, positions: unknown, shift: number, parts: PartBuilder): void {
+function addRing(kind: number, positions: unknown, shift: number, parts: Parts): void {
   project(asList(positions), shift, path);
   if (!isInWorld()) clipRing(path, WORLD);
   if (path.end > 0) parts.add(kind, path);

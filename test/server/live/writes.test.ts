@@ -184,6 +184,17 @@ describe('a feature', () => {
     );
     expect(await server.json(`${layer}/features/3`)).toEqual(point(3, HERE, { v: null }));
   });
+
+  test('follows a CRS that a long body states only at its end', async () => {
+    const layer = await newLayer();
+    const features = Array.from({ length: 3001 }, (_, id) => point(id, [1113194.9079, 0]));
+    const written = await server.put(layer, { ...collection(features), crs: 'EPSG:3857' });
+    expect(written.body).toMatchObject({ created: 3001 });
+    for (const id of [0, 1500, 3000]) {
+      const feature = await server.json(`${layer}/features/${id}`);
+      expect(feature).toEqual(point(id, [expect.closeTo(10, 6), 0]));
+    }
+  });
 });
 
 describe('a write that is refused changes nothing', () => {
@@ -209,6 +220,13 @@ describe('a write that is refused changes nothing', () => {
       /feature 2.*properties/,
     ],
     ['a member that is no feature', after({ hello: 1 }), /feature 2.*expected a GeoJSON Feature/],
+    [
+      'a fault far into the body',
+      Array.from({ length: 3000 }, (_, id) => point(id, id < 2500 ? HERE : [8]))
+        .map((feature) => JSON.stringify(feature))
+        .join('\n'),
+      /feature 2501 \(id 2500, line 2501\)/,
+    ],
     ['cut-off JSON', JSON.stringify(after(point(3, HERE))).slice(0, -20), /cut off/],
     ['no body', '', /empty/],
   ])('with %s', async (_, body, cause) => {

@@ -2,7 +2,7 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { listLayers } from '../../../workers/load/file.js';
-import { parseGeoJson } from '../../../workers/read/geojson.js';
+import { scanGeoJson } from '../../../workers/read/geojson.js';
 import { GeoJsonStream } from '../../../workers/read/json/stream.js';
 import { checkUnpackedSize } from '../../../workers/read/limits.js';
 import { decodeText } from '../../../workers/read/text.js';
@@ -20,7 +20,19 @@ import {
 
 const json = JSON.stringify;
 const point = (x, y, properties = {}) => featureOf('Point', [x, y], properties);
-const parse = (text) => parseGeoJson(Buffer.from(text));
+async function parse(text) {
+  const [features, places] = [[], []];
+  await scanGeoJson(Buffer.from(text), () => {
+    features.length = places.length = 0;
+    return {
+      take(batch) {
+        features.push(...batch.features);
+        places.push(...batch.features.map((_, index) => () => batch.placeOf(index)));
+      },
+    };
+  });
+  return { features, placeOf: (index) => places[index]() };
+}
 const BRITISH = { type: 'name', properties: { name: 'urn:ogc:def:crs:EPSG::27700' } };
 
 // Values that look like the gap between two features, or like a collection.
@@ -173,5 +185,5 @@ it.each([
   '{"type":"Feature","features":[],"geometry":{"type":"Point","coordinates":[1,2]}}',
   '{"geometry":{"type":"Point","coordinates":[1,2]},"features":[],"type":"Feature"}',
 ])('refuses a Feature that would pass for a collection: %s', async (text) => {
-  await expect(parseGeoJson(Buffer.from(text))).rejects.toThrow(/may not have a "features" member/);
+  await expect(parse(text)).rejects.toThrow(/may not have a "features" member/);
 });

@@ -5,7 +5,7 @@ import Database from 'libsql';
 import { UserError } from '../../common/errors.js';
 import { APPLICATION_ID, DATABASE_FILE, FORMAT_VERSION, LOCK_FILE, SCHEMA } from './schema.js';
 
-type Parameter = string | number | null;
+export type Parameter = string | number | null;
 
 /** One thread's connection to a state folder's database. */
 export class Connection {

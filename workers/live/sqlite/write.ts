@@ -9,6 +9,7 @@ import type {
 } from '../../common/live/write.js';
 import { encodeLines, readWritten, shared, storedLine } from '../lines.js';
 import type { Connection } from './connection.js';
+import { Inserter } from './inserter.js';
 
 export interface Committed {
   outcomes: Outcome[];
@@ -26,7 +27,6 @@ type FeatureRow = [rowid: number, serial: number, version: number, rank: number 
 const FIND_LAYER = 'SELECT id, version, removed, last_serial, order_by FROM layers WHERE name = ?';
 const SAVE_LAYER = 'INSERT OR REPLACE INTO layers VALUES (?, ?, ?, ?, ?, ?)';
 const FIND = 'SELECT rowid, serial, version, rank FROM features WHERE layer = ? AND key = ?';
-const INSERT = 'INSERT INTO features VALUES (?, ?, ?, ?, ?, ?, ?)';
 const UPDATE =
   'UPDATE features SET version = ?, rank = ?, written_at = ?, geojson = ? WHERE rowid = ?';
 const DELETE = 'DELETE FROM features WHERE rowid = ?';
@@ -81,7 +81,7 @@ class LayerWriter {
     const startsAfresh = createdLayer || write.kind === 'replace' || write.kind === 'remove';
     if (startsAfresh) this.empty();
     if (write.kind === 'expire') this.expire(write.afterMs, applied);
-    else if (write.kind !== 'remove') this.change(write.lines, applied);
+    else if (write.kind !== 'remove') this.change(write.lines, startsAfresh, applied);
 
     this.exists = write.kind !== 'remove';
     if (startsAfresh || applied.created + applied.updated + applied.deleted > 0) this.version++;
@@ -116,11 +116,12 @@ class LayerWriter {
     this.changed = undefined;
   }
 
-  private change(lines: Lines, applied: Applied): void {
+  private change(lines: Lines, isEmpty: boolean, applied: Applied): void {
     const { connection, id, now } = this;
     const { version } = applied;
+    const inserter = new Inserter(connection, id, version, now);
     for (const { key, rank, feature } of readWritten(lines)) {
-      const stored = this.find(key);
+      const stored = isEmpty ? undefined : this.find(key);
       if (!stored && !feature) continue;
       const [rowid, serial, , storedRank] = stored ?? [null, ++this.lastSerial, 0, null];
       if (rank !== null && storedRank !== null && rank < storedRank) {
@@ -128,7 +129,7 @@ class LayerWriter {
         continue;
       }
       if (!stored) {
-        connection.run(INSERT, [id, key, serial, version, rank, now, feature]);
+        inserter.add(key, serial, rank, feature);
         applied.created++;
       } else if (feature) {
         connection.run(UPDATE, [version, rank, now, feature, rowid]);
@@ -139,6 +140,7 @@ class LayerWriter {
       }
       this.changed?.push(storedLine({ key, serial, version, feature }));
     }
+    inserter.flush();
   }
 
   private expire(afterMs: number, applied: Applied): void {
