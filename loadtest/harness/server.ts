@@ -7,7 +7,8 @@ import { fileURLToPath } from 'node:url';
 export const PROGRAM = fileURLToPath(new URL('../../dist/server/cli/main.js', import.meta.url));
 const READY_TIMEOUT_MS = 15 * 60_000;
 const POLL_MS = 10;
-const LOADER_EXIT_MS = 3500;
+/** A loader idles for 2 s, and from Node 24 on V8 keeps its pages for 8 s more. */
+const LOADER_EXIT_MS = 12_000;
 
 export interface RunningServer {
   /** Such as `http://127.0.0.1:40123`. */

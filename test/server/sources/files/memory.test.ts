@@ -19,7 +19,9 @@ const heavy = (round: number) =>
 
 it('30 reloads leave no retired snapshot in memory', async () => {
   const folder = makeFolder(Object.fromEntries(NAMES.map((name) => [`${name}.geojson`, heavy(0)])));
-  const server = await startServer([folder, '--workers', '2']);
+  // Otherwise glibc keeps some tens of MB of the freed texts, which would pass for snapshots.
+  const env = { MALLOC_MMAP_THRESHOLD_: '131072' };
+  const server = await startServer([folder, '--workers', '2'], { env });
   const resident = async () => {
     const metrics = await (await server.get('/_/metrics')).text();
     return Number(/^process_resident_memory_bytes (\d+)/m.exec(metrics)![1]);
