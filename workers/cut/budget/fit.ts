@@ -29,7 +29,8 @@ export function fitBudget(composer: Composer): boolean {
   // The tables grow more slowly than the features do, so this errs on the low side.
   const leastBytes = (hardest.featureBytes * thinning.shapes.length) / Math.max(tried, 1);
   const mayFit = !candidates.isSample && leastBytes <= request.budget * TRIAL_ERROR;
-  if (mayFit && simplifyHarder(composer)) return true;
+  const isDoubtful = leastBytes * TRIAL_ERROR > request.budget;
+  if (mayFit && simplifyHarder(composer, isDoubtful)) return true;
 
   const isWorthwhile = hardest.bytes < mild.bytes * (1 - WORTHWHILE_SAVING);
   const shapeBytes = tried > 0 ? (isWorthwhile ? hardest : mild).bytes / tried : TYPICAL_MARK_BYTES;
@@ -41,7 +42,8 @@ export function fitBudget(composer: Composer): boolean {
   );
 }
 
-function simplifyHarder(composer: Composer): boolean {
+/** Each try draws the whole tile, so if even the hardest `isDoubtful`, that one comes first. */
+function simplifyHarder(composer: Composer, isDoubtful: boolean): boolean {
   const { request, candidates } = composer;
   const specks = candidates.speckCount > 0 && new Occupancy(request, candidates, false);
   function fits(coarseness: number): boolean {
@@ -51,8 +53,8 @@ function simplifyHarder(composer: Composer): boolean {
     return composer.write({ coarseness, marks }).bytes <= request.budget;
   }
 
-  if (fits(2)) return true;
+  if (!isDoubtful && fits(2)) return true;
   if (!fits(MAX_COARSENESS)) return false;
-  for (let coarseness = 4; !fits(coarseness);) coarseness *= 2;
+  for (let coarseness = isDoubtful ? 2 : 4; !fits(coarseness);) coarseness *= 2;
   return true;
 }
