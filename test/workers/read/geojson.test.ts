@@ -21,17 +21,18 @@ import {
 const json = JSON.stringify;
 const point = (x, y, properties = {}) => featureOf('Point', [x, y], properties);
 async function parse(text) {
-  const [features, places] = [[], []];
-  await scanGeoJson(Buffer.from(text), () => {
-    features.length = places.length = 0;
+  const { sink } = await scanGeoJson(Buffer.from(text), () => {
+    const [features, places] = [[], []];
     return {
+      features,
+      placeOf: (index) => places[index](),
       take(batch) {
         features.push(...batch.features);
         places.push(...batch.features.map((_, index) => () => batch.placeOf(index)));
       },
     };
   });
-  return { features, placeOf: (index) => places[index]() };
+  return sink;
 }
 const BRITISH = { type: 'name', properties: { name: 'urn:ogc:def:crs:EPSG::27700' } };
 
